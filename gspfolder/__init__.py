@@ -1,0 +1,1 @@
+"""Sorts mail into folders named after the patterns in its subjects."""

@@ -1,0 +1,253 @@
+"""The TOML config file: its schema, and errors that name the key and the fix."""
+
+import difflib
+import ipaddress
+import re
+import tomllib
+from dataclasses import fields
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+import platformdirs
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    StringConstraints,
+    ValidationError,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
+from pydantic_core import ErrorDetails
+
+from gspfolder.errors import UsageError
+from gspfolder.learning.settings import Settings
+
+_SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 7 * 86400}
+_DURATION_PART = re.compile(
+    r"\s*(\d{1,9}(?:\.\d+)?)\s*(s(?:ec(?:ond)?s?)?|m(?:in(?:ute)?s?)?|h(?:(?:ou)?rs?)?|d(?:ays?)?|w(?:eeks?)?)\s*"
+)
+
+
+def parse_duration(value: object) -> float:
+    """Seconds in a text such as "90s", "5m" or "1d 12h"."""
+    text = str(value).strip().lower()
+    if text == "0":
+        return 0.0
+    if not text or _DURATION_PART.sub("", text):
+        raise ValueError(f'{value!r} is not a duration; write it like "90s", "5m", "2h" or "1d"')
+    return sum(float(count) * _SECONDS[unit[0]] for count, unit in _DURATION_PART.findall(text))
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"
+
+
+def _printable(text: str) -> str:
+    if re.search(r"[\x00-\x1f\x7f]", text):
+        raise ValueError("must not hold control characters or line breaks")
+    return text
+
+
+def _beside_config(path: Path, info: ValidationInfo) -> Path:
+    """A relative path starts at the config file, since a service has no useful working directory."""
+    return Path((info.context or {}).get("folder", "")) / path.expanduser()
+
+
+def _lower(value: object) -> object:
+    return value.strip().lower() if isinstance(value, str) else value
+
+
+def _sender(entry: str) -> str:
+    if not re.fullmatch(r"[^\s@<>,;*]*@[^\s@<>,;*]+", entry):
+        raise ValueError(f'{entry!r} is neither an address ("ann@example.org") nor a domain ("@example.org")')
+    return entry.lower()
+
+
+def _listed(value: object) -> object:
+    return [value] if isinstance(value, str) else value
+
+
+Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1), AfterValidator(_printable)]
+Texts = Annotated[tuple[Text, ...], BeforeValidator(_listed)]
+Duration = Annotated[float, BeforeValidator(parse_duration)]
+FilePath = Annotated[Path, AfterValidator(_beside_config)]
+Command = Annotated[tuple[str, ...], Field(min_length=1)]
+
+
+class _Table(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+
+class OAuth(_Table):
+    """Only client_id is needed for Google and Microsoft; the rest follows from the host."""
+
+    client_id: Text
+    flow: Literal["browser", "device"] | None = None
+    authorize_url: Text | None = None
+    device_url: Text | None = None
+    token_url: Text | None = None
+    scope: Text | None = None
+
+
+class Account(_Table):
+    host: Text
+    username: Text
+    security: Annotated[Literal["tls", "starttls", "none"], BeforeValidator(_lower)] = "tls"
+    port: int = Field(
+        default_factory=lambda seen: 993 if seen.get("security") == "tls" else 143, ge=1, le=65535
+    )
+    ca_file: FilePath | None = None
+    password_command: Command | None = None
+    token_command: Command | None = None
+    oauth: OAuth | None = None
+    mode: Annotated[Literal["auto", "folders", "labels", "keywords"], BeforeValidator(_lower)] = "auto"
+    watch: Texts = Field(default=("INBOX",), min_length=1)
+    parent: Text = "Sorted"
+    interval: Duration = Field(default=300.0, ge=1)
+    wait: Duration = 86400.0
+    max_folders: int = Field(default=30, ge=0, le=500)
+    keep: Annotated[tuple[Annotated[Text, AfterValidator(_sender)], ...], BeforeValidator(_listed)] = ()
+    use_folders: Texts = ()
+
+    @field_validator("host")
+    @classmethod
+    def _bare_host(cls, host: str) -> str:
+        if re.search(r"[/@\s]|^[^:]*:\d*$", host):
+            raise ValueError(
+                'give only the server\'s name, like "imap.example.org"; the port has its own key'
+            )
+        return host.lower()
+
+    @field_validator("security")
+    @classmethod
+    def _encrypted(cls, security: str, info: ValidationInfo) -> str:
+        if security == "none" and not is_loopback(info.data.get("host", "localhost")):
+            raise ValueError('"none" is accepted only for a loopback host; use "tls" or "starttls"')
+        return security
+
+    @field_validator("parent")
+    @classmethod
+    def _plain_parent(cls, parent: str) -> str:
+        parent = parent.strip("/ ")
+        if parent.upper() in ("", "INBOX") or re.search(r'[*%"\\]|//', parent):
+            raise ValueError('name a folder of its own, like "Sorted", without * % " or \\')
+        return parent
+
+    @model_validator(mode="after")
+    def _one_way_in(self) -> Self:
+        if sum(way is not None for way in (self.password_command, self.token_command, self.oauth)) > 1:
+            raise ValueError("set only one of password_command, token_command and oauth")
+        return self
+
+
+def _account_name(name: str) -> str:
+    if not re.fullmatch(r"\w[\w.@+ -]{0,63}", name):
+        raise ValueError("an account's name may hold only letters, digits, spaces and . @ + - _")
+    return name
+
+
+class Config(_Table):
+    state_dir: FilePath = Field(default_factory=lambda: platformdirs.user_state_path("gspfolder"))
+    accounts: dict[Annotated[str, AfterValidator(_account_name)], Account] = Field(default_factory=dict)
+    engine: Settings = Settings()
+
+
+def default_path() -> Path:
+    return platformdirs.user_config_path("gspfolder") / "config.toml"
+
+
+def load(path: Path) -> tuple[Config, list[str]]:
+    """The config with its sound accounts, and a line for each mistake in the others.
+
+    A mistake outside the accounts raises UsageError, which then lists every mistake.
+    """
+    try:
+        data = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except FileNotFoundError:
+        raise UsageError(f"There is no config file at {path}; run `gspfolder init` to make one.") from None
+    except OSError as error:
+        raise UsageError(
+            f"Cannot read {path}: {error.strerror}; check the path and its permissions."
+        ) from None
+    except UnicodeDecodeError:
+        raise UsageError(f"{path} is not UTF-8; save it again as UTF-8.") from None
+    except tomllib.TOMLDecodeError as error:
+        raise UsageError(
+            f'{path} is not valid TOML: {error}. Text goes in straight quotes: key = "text".'
+        ) from None
+    context = {"folder": path.absolute().parent}
+    try:
+        return Config.model_validate(data, context=context), []
+    except ValidationError as error:
+        found = [e for e in error.errors() if e["type"] != "default_factory_not_called"]
+    mistakes = [f"{path}: {line}" for line in _describe(found)]
+    if any(e["loc"][0] != "accounts" or len(e["loc"]) < 2 for e in found):
+        raise UsageError("\n".join(mistakes))
+    for name in {e["loc"][1] for e in found}:
+        del data["accounts"][name]
+    return Config.model_validate(data, context=context), mistakes
+
+
+def _describe(found: list[ErrorDetails]) -> list[str]:
+    meant = {e["loc"]: _meant(e["loc"]) for e in found if e["type"] in _UNKNOWN_KEY}
+    mistyped = {(*place[:-1], key) for place, key in meant.items()}
+    lines = []
+    for error in found:
+        place = error["loc"]
+        if place in meant:
+            text = _unknown_key(place, meant[place])
+        elif error["type"] == "missing":
+            if place in mistyped:
+                continue
+            text = f'is missing; add {place[-1]} = "..."'
+        elif error["type"] == "tuple_type":
+            text = 'must be a list, like ["pass", "mail/work"]'
+        elif error["type"] in ("model_type", "dict_type"):
+            text = "must be a table, such as [accounts.work] with its keys below it"
+        else:
+            text = error["msg"].removeprefix("Value error, ").replace("Input should", "must")
+        lines.append(f"{'.'.join(str(part) for part in place if part != '[key]')}: {text}")
+    return lines
+
+
+_UNKNOWN_KEY = ("extra_forbidden", "unexpected_keyword_argument")
+_OTHER_WORDS = {
+    "server": "host",
+    "user": "username",
+    "login": "username",
+    "email": "username",
+    "ssl": "security",
+}
+
+
+def _keys_beside(place: tuple[Any, ...]) -> list[str]:
+    if place[:-1] == ("engine",):
+        return [field.name for field in fields(Settings)]
+    tables: dict[int, type[BaseModel]] = {1: Config, 3: Account}
+    return list(tables.get(len(place), OAuth).model_fields)
+
+
+def _meant(place: tuple[Any, ...]) -> str | None:
+    key = str(place[-1]).lower()
+    close = difflib.get_close_matches(_OTHER_WORDS.get(key, key), _keys_beside(place), n=1)
+    return close[0] if close else None
+
+
+def _unknown_key(place: tuple[Any, ...], meant: str | None) -> str:
+    key = place[-1]
+    if key in ("password", "token", "client_secret"):
+        return "secrets do not go in this file; remove the line and run `gspfolder login`"
+    if len(place) == 1 and key in Account.model_fields:
+        return "belongs to an account; put it under a line such as [accounts.work]"
+    if len(place) > 1 and key in Config.model_fields:
+        return "belongs at the top of the file, above the first [table]"
+    if meant:
+        return f"unknown key; did you mean {meant}?"
+    return f"unknown key; the keys here are {', '.join(_keys_beside(place))}"

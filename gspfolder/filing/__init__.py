@@ -1,0 +1,1 @@
+"""Decisions, feedback and the plan, as pure functions."""

@@ -1,0 +1,1 @@
+"""The connection, sign-in, and the writers for folders, labels and keywords."""

@@ -1,0 +1,1 @@
+"""Features, GSP-PCL, classifiers, naming and scores."""

@@ -1,0 +1,1 @@
+"""Bytes to a Message, and local mailboxes."""

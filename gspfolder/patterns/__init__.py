@@ -1,0 +1,1 @@
+"""Mining, grouping and selecting generalized sentence patterns."""

@@ -1,0 +1,10 @@
+"""How long work reports its progress without knowing who is watching."""
+
+from collections.abc import Callable
+
+Progress = Callable[[str, int, int], None]
+"""Called with a stage, the steps done and their total (0 if unknown). It may raise to stop the work."""
+
+
+def unwatched(stage: str, done: int, total: int) -> None:
+    """The Progress for work that nobody follows."""

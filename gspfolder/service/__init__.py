@@ -1,0 +1,1 @@
+"""The cycle, the scheduler and systemd."""

@@ -1,0 +1,1 @@
+"""One SQLite file per account: messages, folders, journal and model."""

@@ -1,0 +1,1 @@
+"""Tokens, factoids, stop lists and banners."""
