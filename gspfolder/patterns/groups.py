@@ -1,0 +1,88 @@
+"""GSP groups: single-link grouping (the paper's equation 1), selection, and matching."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import reduce
+from operator import and_, or_
+
+from gspfolder.patterns.mining import Pattern, Sentence
+
+
+@dataclass(frozen=True, slots=True)
+class Group:
+    patterns: tuple[Pattern, ...]  # most frequent first
+    support: int  # of its most frequent pattern
+
+    @property
+    def length(self) -> int:
+        return max(map(len, self.patterns))
+
+
+class Index:
+    """Finds the sets that contain a pattern. Answers are bit masks over the sets' positions."""
+
+    def __init__(self, sets: Iterable[frozenset[int]]) -> None:
+        self._holders: defaultdict[int, int] = defaultdict(int)
+        for position, items in enumerate(sets):
+            for item in items:
+                self._holders[item] |= 1 << position
+
+    def containing(self, pattern: Pattern) -> int:
+        return reduce(and_, (self._holders[item] for item in pattern))
+
+    def matching(self, group: Group) -> list[int]:
+        """The positions of the sets that contain any of the group's patterns."""
+        return list(positions(reduce(or_, map(self.containing, group.patterns))))
+
+
+def positions(mask: int) -> Iterator[int]:
+    """The set bits of a mask, lowest first."""
+    while mask:
+        lowest = mask & -mask
+        yield lowest.bit_length() - 1
+        mask ^= lowest
+
+
+def group(supports: Mapping[Pattern, int], min_conf: float) -> list[Group]:
+    """Link each pattern to the supersets that keep `min_conf` of its support. Most frequent first."""
+    patterns = sorted(supports, key=lambda pattern: (-supports[pattern], sorted(pattern)))
+    index = Index(patterns)
+    roots = list(range(len(patterns)))
+
+    def root(position: int) -> int:
+        while roots[position] != position:
+            roots[position] = roots[roots[position]]
+            position = roots[position]
+        return position
+
+    for position, pattern in enumerate(patterns):
+        for superset in positions(index.containing(pattern)):
+            if supports[patterns[superset]] / supports[pattern] < min_conf:
+                break
+            first, second = sorted((root(position), root(superset)))
+            roots[second] = first
+    members = defaultdict(list)
+    for position, pattern in enumerate(patterns):
+        members[root(position)].append(pattern)
+    return [Group(tuple(linked), supports[linked[0]]) for linked in members.values()]
+
+
+def select(
+    groups: Sequence[Group], sentences: Sequence[Sentence], sp_num: int, *, length_first: bool = False
+) -> list[list[int]]:
+    """The paper's pseudo classes: the sentences that match each of the first `sp_num` groups.
+
+    A sentence that matches several goes to the longest, and a group left with none is dropped.
+    """
+    ranked = sorted(
+        groups, key=lambda g: (-g.length, -g.support) if length_first else (-g.support, -g.length)
+    )
+    index = Index(sentences)
+    taken: set[int] = set()
+    classes = []
+    for chosen in sorted(ranked[:sp_num], key=lambda g: -g.length):
+        if members := [position for position in index.matching(chosen) if position not in taken]:
+            taken.update(members)
+            classes.append(members)
+    return classes
