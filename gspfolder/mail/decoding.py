@@ -1,0 +1,47 @@
+"""Bytes to text that is safe to store and to print."""
+
+import logging
+import re
+import unicodedata
+from email.errors import HeaderParseError
+from email.header import decode_header
+
+import webencodings
+from bs4.dammit import UnicodeDammit
+
+logging.getLogger("bs4.dammit").setLevel(logging.ERROR)
+
+_ENCODED_WORDS = re.compile(r"=\?[^?\s]+\?[bq]\?[^?]*\?=(?:\s*=\?[^?\s]+\?[bq]\?[^?]*\?=)*", re.I)
+
+# Windows punctuation is routinely labelled ISO-8859-1, where those bytes are control codes.
+_VISIBLE = {chr(code): bytes([code]).decode("cp1252", "ignore") for code in range(0x80, 0xA0)}
+_VISIBLE |= dict.fromkeys("\t\x0b\x0c\xa0\u2007\u202f", " ") | dict.fromkeys("\u2028\u2029", "\n")
+_INVISIBLE = re.compile(
+    "[\x00-\x09\x0b-\x1f\x7f-\xa0\xad\u034f\u061c\u2007\u200b-\u200f\u2028-\u202f\u2060-\u2069"
+    "\ud800-\udfff\ufeff]"
+)
+
+
+def decode(data: bytes, charset: str | None) -> str:
+    """The declared charset is a hint: mail often uses UTF-8, or a superset, under another name."""
+    superset = webencodings.lookup(charset or "")
+    hints = (not data.isascii() and "utf-8", charset, superset and superset.codec_info.name, "windows-1252")
+    return UnicodeDammit(data, [hint for hint in hints if hint]).unicode_markup or ""
+
+
+def printable(text: str) -> str:
+    """Without control codes, surrogates, direction overrides and zero-width padding."""
+    return unicodedata.normalize("NFC", _INVISIBLE.sub(lambda found: _VISIBLE.get(found[0], ""), text))
+
+
+def header_text(value: str) -> str:
+    """One printable line, with the encoded words that mail-parser gave up on decoded too."""
+    return printable(_ENCODED_WORDS.sub(_decode_words, value)).replace("\n", " ").strip()
+
+
+def _decode_words(words: re.Match[str]) -> str:
+    try:
+        chunks = decode_header(words[0])
+    except HeaderParseError:
+        return words[0]
+    return "".join(decode(data, charset) if isinstance(data, bytes) else data for data, charset in chunks)
