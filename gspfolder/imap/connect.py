@@ -1,0 +1,133 @@
+"""A verified, signed-in connection, or one line that says why there is none."""
+
+import contextlib
+import logging
+import socket
+import ssl
+
+from imapclient import IMAPClient
+
+from gspfolder.config import Account
+from gspfolder.errors import Problem, SignInRefused, UsageError
+from gspfolder.imap import oauth, secrets
+from gspfolder.imap.signin import quoted, sign_in
+
+TIMEOUT = 60.0  # seconds for each read or write
+CONNECT_TIMEOUT = 15.0  # seconds for each step up to the server's greeting
+
+# Its debug output holds the text of mail, and some of its warnings hold a command's arguments.
+logging.getLogger("imapclient").setLevel(logging.ERROR)
+
+
+def connect(name: str, account: Account, secret: str | None = None) -> IMAPClient:
+    """Sign in as the account called `name`, with `secret` if given and otherwise with its stored one."""
+    if secret is not None:
+        return _signed_in(name, account, secret)
+    if account.oauth is None:
+        return _signed_in(name, account, secrets.lookup(name, account))
+    token, fresh = oauth.access_token(name, account)
+    if not fresh:
+        # A saved token can lapse early: it was revoked, or this machine's clock is off.
+        with contextlib.suppress(SignInRefused):
+            return _signed_in(name, account, token)
+        token, _ = oauth.access_token(name, account, refused=token)
+    return _signed_in(name, account, token)
+
+
+def _signed_in(name: str, account: Account, secret: str) -> IMAPClient:
+    client = _open(account)
+    try:
+        sign_in(client, name, account, secret)
+    except BaseException:
+        _drop(client)
+        raise
+    return client
+
+
+def _open(account: Account) -> IMAPClient:
+    context = None if account.security == "none" else tls_context(account)
+    client = None
+    try:
+        client = IMAPClient(
+            account.host,
+            account.port,
+            ssl=account.security == "tls",
+            ssl_context=context,
+            timeout=min(CONNECT_TIMEOUT, TIMEOUT),
+        )
+        client.normalise_times = False
+        client._imap.debug = 0  # imapclient turns on a trace of every line sent and received
+        client.socket().setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        if account.security == "starttls":
+            _start_tls(client, account, context)
+        client.socket().settimeout(TIMEOUT)
+    except (OSError, UnicodeError, IMAPClient.Error, Problem) as error:
+        if client is not None:
+            _drop(client)
+        raise error if isinstance(error, Problem) else Problem(_explain(error, account)) from None
+    return client
+
+
+def tls_context(account: Account) -> ssl.SSLContext:
+    """Trusts the account's ca_file alone if it has one, and otherwise the system's authorities."""
+    try:
+        context = ssl.create_default_context(cafile=account.ca_file)
+    except ssl.SSLError:
+        raise UsageError(
+            f"ca_file {account.ca_file} holds no certificate; it needs a PEM file (BEGIN CERTIFICATE)."
+        ) from None
+    except OSError as error:
+        raise UsageError(
+            f"Cannot read ca_file {account.ca_file}: {error.strerror}; check the path and its permissions."
+        ) from None
+    if account.ca_file:
+        # The owner vouches for this very file. Python 3.13 would refuse most home-made authorities for
+        # missing extensions, and 3.11 a file that holds the server's own certificate.
+        context.verify_flags = context.verify_flags & ~ssl.VERIFY_X509_STRICT | ssl.VERIFY_X509_PARTIAL_CHAIN
+    return context
+
+
+def _start_tls(client: IMAPClient, account: Account, context: ssl.SSLContext | None) -> None:
+    # A PREAUTH greeting is a known way to talk a client out of STARTTLS.
+    if client._imap.state != "NONAUTH" or "STARTTLS" not in client._imap.capabilities:
+        raise Problem(
+            f"{account.host}:{account.port} does not offer STARTTLS, so nothing was sent to it; "
+            'try security = "tls" with port 993, or a network you trust.'
+        )
+    client.starttls(context)
+    client._imap.untagged_responses.clear()  # anyone on the way could have written these
+
+
+def _explain(error: Exception, account: Account) -> str:
+    place = f"{account.host}:{account.port}"
+    if isinstance(error, ssl.SSLCertVerificationError):
+        why = error.verify_message.rstrip(".")
+        if "mismatch" in why:
+            fix = "set host to the name on the server's certificate"
+        elif "expired" in why or "not yet valid" in why:
+            fix = "check this machine's clock, or have the certificate renewed"
+        else:
+            fix = "if the server has its own certificate or authority, point ca_file at that PEM file"
+        return f"The certificate of {place} is not trusted ({why}); {fix}."
+    if isinstance(error, ssl.SSLError) and not isinstance(error, ssl.SSLEOFError):
+        return (
+            f"{place} did not complete a TLS handshake ({error.reason}); "
+            'port 993 usually goes with security = "tls" and port 143 with "starttls".'
+        )
+    if isinstance(error, socket.gaierror | UnicodeError):
+        return f"Cannot find the host {account.host}; check its spelling and this machine's network."
+    if isinstance(error, TimeoutError):
+        also = "" if account.security == "tls" else ', or whether this port needs security = "tls"'
+        return f"{place} did not answer in time; check host, port and the network{also}."
+    if isinstance(error, OSError):
+        why = error.strerror or "connection closed"
+        return f"Cannot connect to {place} ({why}); check host and port, and that the server is up."
+    return (
+        f"{place} did not open an IMAP session ({quoted(str(error))}); "
+        "check port and security, or try again later."
+    )
+
+
+def _drop(client: IMAPClient) -> None:
+    with contextlib.suppress(OSError):
+        client.shutdown()

@@ -1,0 +1,131 @@
+"""Settings of the large mail providers, found by an address or by a server's name."""
+
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from typing import Literal
+
+
+@dataclass(frozen=True)
+class Endpoints:
+    """What OAuth needs besides the owner's client id."""
+
+    flow: Literal["browser", "device"]
+    scope: str
+    token_url: str
+    authorize_url: str | None = None
+    device_url: str | None = None
+    needs_client_secret: bool = False
+    redirect_host: str = "127.0.0.1"
+    authorize_with: tuple[tuple[str, str], ...] = ()
+
+
+@dataclass(frozen=True)
+class Provider:
+    """`advice` is a clause without a full stop. `domains` may hold `?`, which stands for one character."""
+
+    name: str
+    host: str
+    domains: tuple[str, ...]
+    advice: str
+    sign_in: Literal["password", "oauth"] = "password"
+    port: int = 993
+    security: Literal["tls", "starttls"] = "tls"
+    parent: str = "Sorted"
+    needs_ca_file: bool = False
+    other_hosts: tuple[str, ...] = ()
+    oauth: Endpoints | None = None
+
+
+def _worldwide(*names: str) -> tuple[str, ...]:
+    return tuple(f"{name}.{end}" for name in names for end in ("com", "??", "co.??", "com.??"))
+
+
+_MICROSOFT = "https://login.microsoftonline.com/common/oauth2/v2.0"
+
+PROVIDERS = (
+    Provider(
+        "Gmail",
+        "imap.gmail.com",
+        ("gmail.com", "googlemail.com"),
+        "Gmail takes an app password, not your usual one: turn on 2-step verification and make one at "
+        "https://myaccount.google.com/apppasswords",
+        other_hosts=("imap.googlemail.com",),
+        oauth=Endpoints(
+            "browser",  # Google's device flow refuses the mail scope
+            "https://mail.google.com/",
+            "https://oauth2.googleapis.com/token",
+            "https://accounts.google.com/o/oauth2/v2/auth",
+            needs_client_secret=True,
+            authorize_with=(("access_type", "offline"), ("prompt", "consent")),
+        ),
+    ),
+    Provider(
+        "Microsoft",
+        "outlook.office365.com",
+        (*_worldwide("outlook", "hotmail", "live"), "msn.com", "*.onmicrosoft.com"),
+        "Microsoft takes no passwords: register an app at https://entra.microsoft.com and set its id as "
+        "oauth.client_id",
+        sign_in="oauth",
+        other_hosts=("imap-mail.outlook.com", "outlook.office.com"),
+        oauth=Endpoints(
+            "device",
+            "https://outlook.office.com/IMAP.AccessAsUser.All offline_access",
+            f"{_MICROSOFT}/token",
+            f"{_MICROSOFT}/authorize",
+            f"{_MICROSOFT}/devicecode",
+            redirect_host="localhost",
+        ),
+    ),
+    Provider(
+        "iCloud",
+        "imap.mail.me.com",
+        ("icloud.com", "me.com", "mac.com"),
+        "iCloud takes an app-specific password, not your usual one: make one at https://account.apple.com",
+    ),
+    Provider(
+        "Yahoo",
+        "imap.mail.yahoo.com",
+        (*_worldwide("yahoo"), "ymail.com", "rocketmail.com"),
+        "Yahoo takes an app password, not your usual one: make one at "
+        "https://login.yahoo.com/account/security",
+    ),
+    Provider(
+        "AOL",
+        "imap.aol.com",
+        (*_worldwide("aol"), "aim.com"),
+        "AOL takes an app password, not your usual one: make one at https://login.aol.com/account/security",
+    ),
+    Provider(
+        "Fastmail",
+        "imap.fastmail.com",
+        ("fastmail.com", "fastmail.fm"),
+        "Fastmail takes an app password, not your usual one: make one under Settings, Privacy & Security",
+    ),
+    Provider(
+        "Proton Mail Bridge",
+        "127.0.0.1",
+        ("proton.me", "protonmail.com", "protonmail.ch", "pm.me"),
+        "Proton needs its Bridge running: use the password that Bridge shows, export its TLS certificate "
+        "under Advanced settings and point ca_file at cert.pem",
+        port=1143,
+        security="starttls",
+        parent="Folders/Sorted",
+        needs_ca_file=True,
+    ),
+)
+
+# A separate company with its own servers, which the pattern for Yahoo would catch.
+_LOOKALIKES = ("yahoo.co.jp",)
+
+
+def for_address(address: str) -> Provider | None:
+    domain = address.strip().lower().rpartition("@")[2]
+    if domain in _LOOKALIKES:
+        return None
+    return next((p for p in PROVIDERS if any(fnmatchcase(domain, glob) for glob in p.domains)), None)
+
+
+def for_host(host: str) -> Provider | None:
+    """Loopback says nothing about who is behind it, so this never finds Proton Mail Bridge."""
+    host = host.lower().rstrip(".")
+    return next((p for p in PROVIDERS if host in (p.host, *p.other_hosts) and host != "127.0.0.1"), None)
