@@ -1,0 +1,78 @@
+"""Servers for every test folder. Each pytest-xdist worker starts its own, when a test first needs one."""
+
+import contextlib
+import os
+import warnings
+
+import pytest
+
+from tests.servers.dovecot import Dovecot
+from tests.servers.embedded import Pymap
+from tests.servers.packages import Unavailable
+
+# Small matrices gain nothing from threads, and the workers already fill the cores.
+os.environ.setdefault("OMP_NUM_THREADS", "1")
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _away_from_the_real_home(tmp_path_factory):
+    """No test may reach the developer's config, state or keyring."""
+    with pytest.MonkeyPatch.context() as patch:
+        for kind in ("CONFIG_HOME", "STATE_HOME", "DATA_HOME", "RUNTIME_DIR"):
+            patch.setenv(f"XDG_{kind}", str(tmp_path_factory.mktemp(kind.lower())))
+        for name in ("DBUS_SESSION_BUS_ADDRESS", "CREDENTIALS_DIRECTORY", "NOTIFY_SOCKET"):
+            patch.delenv(name, raising=False)
+        patch.setenv("PYTHON_KEYRING_BACKEND", "keyring.backends.fail.Keyring")
+        yield
+
+
+@pytest.fixture(scope="session")
+def start():
+    """start(Server, ...) runs it for the session. If it cannot be had, CI fails and others skip."""
+    with contextlib.ExitStack() as running:
+
+        def start(server, *arguments, **options):
+            try:
+                return running.enter_context(server(*arguments, **options))
+            except Unavailable as error:
+                reason = f"{server.__name__} is not available: {error}"
+            if os.environ.get("CI", "").lower() in ("true", "1"):
+                pytest.fail(reason)
+            pytest.skip(reason)
+
+        yield start
+
+
+@pytest.fixture(scope="session")
+def dovecot(start):
+    return start(Dovecot)
+
+
+@pytest.fixture(scope="session")
+def dovecot_dotted(start):
+    return start(Dovecot, prefix="INBOX.", delimiter=".")
+
+
+@pytest.fixture(scope="session")
+def server(request, start):
+    """Dovecot, or else the embedded server."""
+    try:
+        return request.getfixturevalue("dovecot")
+    except pytest.skip.Exception as skipped:
+        warnings.warn(f"{skipped.msg}. Using the embedded server, pymap, instead.", stacklevel=1)
+        return start(Pymap)
+
+
+@pytest.fixture
+def owner(server):
+    """The owner of a new, empty mailbox."""
+    with contextlib.closing(server.owner()) as owner:
+        yield owner
+
+
+@pytest.fixture
+def dotted_owner(dovecot_dotted):
+    """The same on a server that keeps folders under "INBOX."."""
+    with contextlib.closing(dovecot_dotted.owner()) as owner:
+        yield owner

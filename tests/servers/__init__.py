@@ -1,0 +1,1 @@
+"""Real and simulated servers on loopback, for the tests and the benchmarks."""
