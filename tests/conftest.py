@@ -6,8 +6,10 @@ import warnings
 
 import pytest
 
+from tests.servers.cyrus import Cyrus
 from tests.servers.dovecot import Dovecot
 from tests.servers.embedded import Pymap
+from tests.servers.gmail import Gmail
 from tests.servers.packages import Unavailable
 
 # Small matrices gain nothing from threads, and the workers already fill the cores.
@@ -52,6 +54,17 @@ def dovecot(start):
 @pytest.fixture(scope="session")
 def dovecot_dotted(start):
     return start(Dovecot, prefix="INBOX.", delimiter=".")
+
+
+@pytest.fixture(scope="session")
+def cyrus(start):
+    return start(Cyrus)
+
+
+@pytest.fixture
+def gmail():
+    with Gmail() as gmail:
+        yield gmail
 
 
 @pytest.fixture(scope="session")

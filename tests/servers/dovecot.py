@@ -4,7 +4,6 @@ import base64
 import grp
 import hashlib
 import os
-import re
 import shutil
 
 from tests.servers.owner import Owner
@@ -145,8 +144,7 @@ class Dovecot(Process):
     def set_user(self, owner, max_messages=0):
         """Apply the owner's password and a quota to later sessions."""
         secret = base64.b64encode(owner.password.encode()).decode()
-        escaped = re.sub(r"""(["'\\])""", r"\\\1", owner.user.lower())
-        entry = self.folder / "users" / hashlib.md5(escaped.encode()).hexdigest()
+        entry = self.folder / "users" / hashlib.md5(owner.user.lower().encode()).hexdigest()
         # Dovecot reads the file again when its size or its time in whole seconds changes.
         stamp = entry.stat().st_mtime + 1 if entry.exists() else 0
         entry.write_text(

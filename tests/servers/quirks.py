@@ -1,0 +1,171 @@
+"""Ways for the proxy to misbehave. Each function here makes a quirk: (command, forward) -> lines."""
+
+import itertools
+import re
+import time
+from dataclasses import replace
+
+from tests.servers.wire import Command, HangUp, expand, holds, listed
+
+_COPYUID = re.compile(rb"\[COPYUID (\d+) (\S+) (\S+)] ?")
+_NEEDS = {"MOVE": ("MOVE", "UID MOVE"), "UIDPLUS": ("UID EXPUNGE",), "IDLE": ("IDLE",)}
+
+
+def on(verbs, quirk, nth=None):
+    """The quirk for these verbs (None for all) only, and with `nth` only for that one of them, from 0."""
+    count = itertools.count()
+
+    def limited(command, forward):
+        if (verbs is None or command.verb in verbs) and nth in (None, next(count)):
+            limited.struck = True
+            return quirk(command, forward)
+        return forward(command)
+
+    limited.struck = False
+    return limited
+
+
+def cut_before(command, forward):
+    raise HangUp
+
+
+def cut_after(command, forward):
+    forward(command)
+    raise HangUp
+
+
+def before(action):
+    def quirk(command, forward):
+        action()
+        return forward(command)
+
+    return quirk
+
+
+def after(action):
+    def quirk(command, forward):
+        lines = forward(command)
+        action()
+        return lines
+
+    return quirk
+
+
+def latency(seconds):
+    """Holds a command back. It still reaches the server if the client gives up meanwhile."""
+    return before(lambda: time.sleep(seconds))
+
+
+def answer(text):
+    """Answers in the server's stead, like answer("NO [OVERQUOTA] Full")."""
+    return lambda command, forward: command.reply(text)
+
+
+def inject(line):
+    """Adds an untagged line at the end of the response."""
+
+    def quirk(command, forward):
+        *lines, tagged = forward(command)
+        return [*lines, line + b"\r\n", tagged]
+
+    return quirk
+
+
+def rewrite(pattern, replacement):
+    """Edits the responses, except for fetched data."""
+
+    def quirk(command, forward):
+        lines = forward(command)
+        return [
+            line if re.match(rb"\* \d+ FETCH", line) else re.sub(pattern, replacement, line) for line in lines
+        ]
+
+    return quirk
+
+
+def capabilities(hide=(), add=()):
+    """Hides capabilities and refuses their commands, which a server would still carry out."""
+
+    def edit(found):
+        kept = [word for word in found[2].split() if word.decode() not in hide]
+        return b" ".join([found[1], *kept, *(word.encode() for word in add)])
+
+    advertise = rewrite(rb"(^\* CAPABILITY|\[CAPABILITY) ([^]\r]*)", edit)
+    refused = [verb for name in hide for verb in _NEEDS.get(name, ())]
+    quirks = [on(refused, answer("BAD Unknown command")), advertise]
+    return combined(*quirks, *([strip_copyuid] if "UIDPLUS" in hide else []))
+
+
+def combined(first, *others):
+    rest = combined(*others) if others else lambda command, forward: forward(command)
+    return lambda command, forward: first(command, lambda passed: rest(passed, forward))
+
+
+def _reversed_pairs(found):
+    new = [uid for span in expand(found[3]) for uid in span]
+    return b"[COPYUID %s %s %s] " % (found[1], found[2], listed(reversed(new)))
+
+
+strip_copyuid = rewrite(_COPYUID, b"")
+shuffle_copyuid = rewrite(_COPYUID, _reversed_pairs)
+garble_copyuid = rewrite(rb"^\* OK (?=\[COPYUID)", b"")  # as Exchange 2013 does; imaplib gives up on it
+
+
+def unreadable(uid):
+    """Fails every fetch of this UID's text, after the data of those before it."""
+
+    def quirk(command, forward):
+        if b"BODY" not in command.arguments or not holds(command.arguments.split()[0], uid, uid):
+            return forward(command)
+        earlier = itertools.takewhile(lambda line: fetched_uid(line) != uid, forward(command)[:-1])
+        return [*earlier, *command.reply("NO [UNAVAILABLE] UID FETCH Server error - Please try again later")]
+
+    return on(["UID FETCH"], quirk)
+
+
+def fetched_uid(line):
+    found = re.match(rb"\* \d+ FETCH \([^{]*?\bUID (\d+)", line)
+    return int(found[1]) if found else None
+
+
+def no_keywords(stored):
+    """A STORE of a keyword is answered with `stored` and not carried out."""
+
+    def quirk(command, forward):
+        flags = command.arguments.partition(b"FLAGS")[2].partition(b" ")[2].strip(b"()").split()
+        return forward(command) if all(flag.startswith(b"\\") for flag in flags) else command.reply(stored)
+
+    return on(["STORE", "UID STORE"], quirk)
+
+
+only_system_flags = combined(rewrite(rb" \\\*(?=\)])", b""), no_keywords("NO Keywords are not supported"))
+
+
+def window(size):
+    """Shows only the newest messages of a folder. Older ones come into view as others leave."""
+
+    def capped(found):
+        return b"%d" % min(size, int(found[0]))
+
+    def quirk(command, forward):
+        *untagged, _ = forward(Command(b"window", "UID SEARCH", b"ALL"))
+        uids = [int(uid) for line in untagged if line.startswith(b"* SEARCH") for uid in line.split()[2:]]
+        shown = set(sorted(uids)[-size:])
+        if command.verb != "UID SEARCH":
+            numbers, _, rest = command.arguments.partition(b" ")
+            spans = expand(numbers, max(shown, default=0))
+            wanted = [uid for uid in sorted(shown) if any(uid in span for span in spans)]
+            return (
+                forward(replace(command, arguments=listed(wanted) + b" " + rest))
+                if wanted
+                else command.reply("OK")
+            )
+        return [
+            b" ".join([b"* SEARCH", *(uid for uid in line.split()[2:] if int(uid) in shown)]) + b"\r\n"
+            if line.startswith(b"* SEARCH")
+            else line
+            for line in forward(command)
+        ]
+
+    counts = rewrite(rb"(?<=^\* )\d+(?= EXISTS)|(?<=MESSAGES )\d+", capped)
+    return combined(counts, on(["UID SEARCH", "UID FETCH", "UID MOVE", "UID COPY", "UID STORE"], quirk))
