@@ -1,0 +1,174 @@
+"""Find and cut banners: confidentiality notices, list footers and signatures.
+
+In a banner each word keeps its exact distance to its neighbours, which is a collocation with Q_peak 1. So
+the unit here is a shingle, a word with the four after it. A banner is a run of shingles that closes messages
+on many subjects, below text of the author's own. The last condition spares receipts and alerts, where
+the recurring text is the message.
+"""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import chain, compress
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gspfolder.mail.message import Message
+from gspfolder.text.hashes import Hashes, digest
+from gspfolder.text.prefixes import strip_prefixes
+from gspfolder.text.sample import sample
+from gspfolder.text.tokens import CACHED_WORDS, words
+
+SHINGLE = 5
+SAMPLE_MESSAGES = 6000
+MIN_SUBJECTS = 4
+MIN_SENDERS = 3  # with fewer, it is cut only from those senders' mail
+MIN_COVER = 0.75  # of a line's words
+MIN_WORDS_INSIDE = 12  # shorter runs are cut only at the end of a text
+BATCH = 1000
+
+Flags = NDArray[np.bool_]
+Ints = NDArray[np.int64]
+
+_BREAK = "0linebreak0"
+_DIGITS = re.compile(r"\d+")
+
+
+@dataclass(frozen=True, eq=False)
+class Banners:
+    shingles: Hashes = field(default_factory=lambda: np.empty(0, np.uint64))  # sorted
+
+    @classmethod
+    def learn(cls, messages: Iterable[Message]) -> Self:
+        chosen = sample(messages, SAMPLE_MESSAGES)
+        texts = _Texts([message.text for message in chosen], [message.sender for message in chosen])
+        topics = [
+            digest(_DIGITS.sub("", strip_prefixes(message.subject)[0].casefold())) for message in chosen
+        ]
+        topic = np.array(topics, np.uint64)[texts.text_of_word]
+        found = []
+        for keys, senders in ((texts.shingles, MIN_SENDERS), (texts.signed, 1)):
+            repeated = texts.whole & _among(
+                keys, _recurring(keys[texts.whole], topic[texts.whole], MIN_SUBJECTS)
+            )
+            closing = repeated & texts.closing_runs(texts.covered_lines(repeated))[texts.line_of_word]
+            banner = _recurring(keys[closing], topic[closing], MIN_SUBJECTS)
+            found.append(np.intersect1d(banner, _recurring(keys[closing], texts.sender[closing], senders)))
+        return cls(np.union1d(*found))
+
+    def cut(self, messages: Sequence[Message]) -> list[Message]:
+        """The messages without the banners in their text and in what they quote."""
+        kept = ["\n".join(compress(lines, ~cut)) for lines, cut in self._marked(messages)]
+        return [
+            message
+            if (text, quoted) == (message.text, message.quoted)
+            else replace(message, text=text, quoted=quoted)
+            for message, text, quoted in zip(messages, kept[::2], kept[1::2], strict=True)
+        ]
+
+    def found(self, messages: Sequence[Message]) -> list[str]:
+        """What cut() would take from each message's own text."""
+        return ["\n".join(compress(lines, cut)) for lines, cut in self._marked(messages)][::2]
+
+    def _marked(self, messages: Sequence[Message]) -> Iterator[tuple[list[str], Flags]]:
+        for start in range(0, len(messages), BATCH):
+            batch = messages[start : start + BATCH]
+            parts = [part for message in batch for part in (message.text, message.quoted)]
+            texts = _Texts(parts, [message.sender for message in batch for _ in range(2)])
+            shared = texts.whole & _among(texts.shingles, self.shingles)
+            own = texts.whole & _among(texts.signed, self.shingles)
+            cut = texts.long_or_closing(texts.covered_lines(shared | own))
+            # A message that is nothing but its sender's usual text is a form letter, and keeps it.
+            emptied = texts.per_text(texts.words_in_line * ~cut) == 0
+            cut &= ~emptied[texts.text_of_line] | texts.covered_lines(shared)
+            yield from zip(
+                (part.split("\n") for part in parts), np.split(cut, texts.first_line[1:]), strict=True
+            )
+
+    def to_array(self) -> Hashes:
+        return self.shingles
+
+    @classmethod
+    def from_array(cls, array: Hashes) -> Self:
+        return cls(array)
+
+
+class _WordHashes(dict[str, int]):
+    def __missing__(self, word: str) -> int:
+        if len(self) > CACHED_WORDS:
+            self.clear()
+        self[word] = value = 0 if word == _BREAK else digest(word if word.isalpha() else "0") | 1
+        return value
+
+
+_HASHES = _WordHashes()
+
+
+class _Texts:
+    """Many texts as flat arrays, with one entry for each word or each line."""
+
+    def __init__(self, texts: Sequence[str], senders: Sequence[str]) -> None:
+        lines = [text.replace(_BREAK, "").split("\n") for text in texts]
+        tokens = chain.from_iterable(words(f" {_BREAK} ".join([*text, ""])) for text in lines)
+        stream = np.fromiter(map(_HASHES.__getitem__, tokens), np.uint64)
+        line_counts = np.array([len(text) for text in lines], np.int64)
+        self.first_line = np.cumsum(line_counts) - line_counts
+        self.text_of_line = np.repeat(np.arange(len(texts)), line_counts)
+        self.line_of_word = np.cumsum(stream == 0)[stream != 0]
+        self.text_of_word = self.text_of_line[self.line_of_word]
+        self.words_in_line = np.bincount(self.line_of_word, minlength=len(self.text_of_line))
+
+        count = len(self.line_of_word)
+        padded = np.append(stream[stream != 0], np.zeros(SHINGLE, np.uint64))
+        self.shingles = np.zeros(count, np.uint64)
+        for offset in range(SHINGLE):
+            self.shingles = self.shingles * np.uint64(0x100000001B3) + padded[offset : offset + count]
+        self.whole = np.append(self.text_of_word, [-1] * (SHINGLE - 1))[SHINGLE - 1 :] == self.text_of_word
+        self.sender = np.array([digest(sender) for sender in senders], np.uint64)[self.text_of_word]
+        self.signed = self.shingles ^ self.sender
+
+    def per_text(self, of_lines: Ints) -> Ints:
+        return np.bincount(self.text_of_line, of_lines, len(self.first_line)).astype(np.int64)
+
+    def covered_lines(self, starts: Flags) -> Flags:
+        """Lines that lie mostly inside the shingles that start at these words. Rules and blanks count too."""
+        covered = starts.copy()
+        for offset in range(1, SHINGLE):
+            covered[offset:] |= starts[:-offset]
+        inside = np.bincount(self.line_of_word[covered], minlength=len(self.words_in_line))
+        return np.asarray(inside >= MIN_COVER * self.words_in_line)
+
+    def closing_runs(self, lines: Flags) -> Flags:
+        """Of these lines, the ones that end a text in which the author wrote a fair part."""
+        closing = self._closing(lines)
+        fresh = self.per_text(self.words_in_line * ~lines)
+        enough = fresh >= np.maximum(SHINGLE, self.per_text(self.words_in_line * lines) / 2)
+        return np.asarray(closing & enough[self.text_of_line])
+
+    def long_or_closing(self, lines: Flags) -> Flags:
+        boundary = ~lines
+        boundary[self.first_line] = True
+        run = np.cumsum(boundary)
+        size = np.bincount(run, self.words_in_line * lines)[run]
+        return np.asarray(lines & ((size >= MIN_WORDS_INSIDE) | (self._closing(lines) & (size > 0))))
+
+    def _closing(self, lines: Flags) -> Flags:
+        """A few other words may follow, such as the recipient's own address in a footer."""
+        others = self.words_in_line * ~lines
+        after = np.cumsum(self.per_text(others))[self.text_of_line] - np.cumsum(others)
+        return np.asarray(lines & (after < SHINGLE))
+
+
+def _recurring(keys: Hashes, contexts: Hashes, minimum: int) -> Hashes:
+    """The keys that occur in at least minimum different contexts, sorted."""
+    _, first = np.unique(keys ^ (contexts * np.uint64(3)), return_index=True)
+    distinct, counts = np.unique(keys[first], return_counts=True)
+    return distinct[counts >= minimum]
+
+
+def _among(keys: Hashes, known: Hashes) -> Flags:
+    if not len(known):
+        return np.zeros(len(keys), bool)
+    return np.asarray(known[np.minimum(np.searchsorted(known, keys), len(known) - 1)] == keys)

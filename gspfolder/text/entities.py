@@ -1,0 +1,168 @@
+"""Find people, places and organisations among a subject's tokens.
+
+Subjects are often in Title Case, so a capital proves little. A word counts as a name if a list has it, or
+if it is rare and stands beside one that a list has.
+"""
+
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import NamedTuple
+
+from gspfolder.text import gazetteer
+from gspfolder.text.languages import stop_words, zipf
+from gspfolder.text.names import Names
+
+RARE = 3.5  # on the Zipf scale: three times in a million words
+
+_TITLES = {
+    "mr",
+    "mrs",
+    "dr",
+    "prof",
+    "professor",
+    "herr",
+    "herrn",
+    "frau",
+    "mme",
+    "sra",
+    "dott",
+    "dhr",
+    "mevr",
+}
+_PARTICLES = {"van", "von", "de", "der", "den", "da", "di", "del", "la", "le", "dos"}
+_COMPANY = {"inc", "corp", "corporation", "llc", "llp", "ltd", "plc", "gmbh", "ag", "bv", "sarl", "srl", "lp"}
+_INSTITUTION = {"university", "institute", "foundation", "association", "airlines", "bank", "company", "co"}
+
+
+class _Word(NamedTuple):
+    text: str = ""  # case-folded
+    capital: bool = False  # Like This
+    upper: bool = False  # LIKE THIS
+    ordinary: bool = False
+    rare: bool = False
+    unknown: bool = False  # in no frequency list at all
+    given: bool = False
+    everyday: bool = False  # a common given name
+    family: bool = False
+    colleague: bool = False  # a given or family name in this mailbox
+    organisation: bool = False
+
+
+class Entities:
+    def __init__(self, names: Names) -> None:
+        self._names = names
+        self._word = lru_cache(maxsize=100_000)(self._describe)
+
+    def find(self, tokens: list[str]) -> Iterator[tuple[int, int, str]]:
+        """First token, end token and kind of each candidate. They may overlap; the longest should win."""
+        words = [self._word(token) for token in tokens] + [_Word()] * 6
+        for start, word in enumerate(words):
+            if not word.text[:1].isalpha():
+                continue
+            if length := _place(words, start):
+                yield start, start + length, "place"
+            if length := self._person(words[start : start + 7]):
+                yield start, start + length, "person"
+            if word.organisation and (word.capital or word.upper):
+                yield start, start + 1, "organisation"
+            if (first := _company_start(words, start)) < start:
+                yield first, start + 1, "organisation"
+
+    def _describe(self, token: str) -> _Word:
+        text = token.casefold()
+        if not text.replace("'", "").isalpha():
+            return _Word(text, upper=token.isupper())
+        given, family = self._names.has("given", text), self._names.has("family", text)
+        named = len(text) > 1 and (text not in stop_words("en") or text in ("will", "don"))
+        return _Word(
+            text,
+            capital=token[0].isupper() and not token.isupper(),
+            upper=token.isupper(),
+            ordinary=gazetteer.is_ordinary(text),
+            rare=len(text) > 2 and zipf(text) < RARE,
+            unknown=len(text) > 2 and not zipf(text),
+            given=named and (given or text in gazetteer.given_names()),
+            everyday=named and text in gazetteer.everyday_given_names(),
+            family=named and (family or text in gazetteer.family_names()),
+            colleague=given or family,
+            organisation=self._names.has("organisation", text),
+        )
+
+    def _person(self, words: list[_Word]) -> int:
+        """How many of these words, from the first on, are a person's name."""
+        first = words[0]
+        if first.text in _TITLES and first.capital:
+            name = 2 if words[1].text == "." else 1
+            if words[name].capital:
+                return name + (2 if self._is_full_name(words[name], words[name + 1]) else 1)
+        if not (first.given or first.family or first.rare):
+            return 0
+        last = 1
+        while last < 3 and (words[last].text in _PARTICLES or _is_initial(words, last)):
+            last += 1
+        for end in (last, 1):
+            if self._is_full_name(first, words[end]):
+                further = end + 2 if words[end + 1].text == "-" and words[end + 2].family else end + 1
+                longer = words[end].given or further > end + 1
+                return (
+                    further + 1
+                    if longer and words[further].capital and _is_surname(words[further])
+                    else end + 1
+                )
+        if words[1].text == "," and words[2].given and self._is_full_name(words[2], first):
+            return 3
+        if first.ordinary or first.organisation or not first.capital or len(first.text) < 3:
+            return 0
+        return int((first.given and (first.everyday or first.colleague)) or (first.colleague and first.rare))
+
+    def _is_full_name(self, given: _Word, family: _Word) -> bool:
+        if given.colleague and family.colleague and self._names.has("person", f"{given.text} {family.text}"):
+            return True
+        if not (given.capital and family.capital):  # "ann lee" and "ANN LEE" need both words in the lists
+            same_case = given.upper == family.upper and not family.capital
+            return same_case and given.everyday and family.family and not (given.ordinary or family.ordinary)
+        if given.given:
+            trusted = given.everyday or given.colleague
+            if given.ordinary:
+                return (
+                    trusted and (family.family or family.unknown) and (given.colleague or not family.ordinary)
+                )
+            return _is_surname(family) or (trusted and family.family)
+        return given.unknown and not family.ordinary and (family.family or family.unknown)
+
+
+def _is_surname(word: _Word) -> bool:
+    return (word.family or word.rare) and not word.ordinary
+
+
+def _is_initial(words: list[_Word], at: int) -> bool:
+    letter = words[at - 1] if words[at].text == "." else words[at]
+    return letter.upper and len(letter.text) == 1
+
+
+def _place(words: list[_Word], start: int) -> int:
+    if words[start].capital or words[start].upper:
+        for length in (3, 2, 1):
+            if " ".join(word.text for word in words[start : start + length]) in gazetteer.places():
+                return length
+    return 0
+
+
+def _company_start(words: list[_Word], end: int) -> int:
+    """Where the name begins that ends in "Inc" or "University"; end itself if there is none."""
+    suffix = words[end]
+    if not (suffix.text in _COMPANY or (suffix.text in _INSTITUTION and suffix.capital)):
+        return end
+    last = end - 1 if words[end - 1].text == "," and suffix.text in _COMPANY else end
+    start = last
+    while last - start < 3 and (word := words[start - 1]).text not in stop_words("en"):
+        if not (word.capital or word.upper):
+            break
+        start -= 1
+        if _is_distinctive(word):  # where most such names begin
+            return start - 1 if _is_distinctive(words[start - 1]) else start
+    return start if start < last and suffix.text in _COMPANY else end
+
+
+def _is_distinctive(word: _Word) -> bool:
+    return (word.capital or word.upper) and not word.ordinary and zipf(word.text) < 4.5

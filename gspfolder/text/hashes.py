@@ -1,0 +1,18 @@
+"""What is learned from a mailbox is kept as hashes, so that no word of a deleted message stays behind."""
+
+from collections.abc import Iterable
+from hashlib import blake2b
+
+import numpy as np
+from numpy.typing import NDArray
+
+Hashes = NDArray[np.uint64]
+
+
+def digest(text: str) -> int:
+    """64 bits that are the same in every process."""
+    return int.from_bytes(blake2b(text.encode(), digest_size=8).digest())
+
+
+def to_array(hashes: Iterable[int]) -> Hashes:
+    return np.array(sorted(hashes), dtype=np.uint64)

@@ -1,0 +1,66 @@
+"""The people and organisations that a mailbox's own headers name."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Self
+
+from gspfolder.mail.message import Message
+from gspfolder.text.gazetteer import everyday_given_names, family_names, given_names, is_ordinary
+from gspfolder.text.hashes import Hashes, digest, to_array
+from gspfolder.text.languages import zipf
+
+_NAME_WORD = re.compile(r"[^\W\d_][^\W\d_]+(?:['-][^\W\d_]+)?")
+_ASIDE = re.compile(r"\(.*|\[.*| via .*| - .*|\b(?:dr|prof|mrs?|ms|jr)\b")
+_DOTTED = re.compile(r"([a-z]{2,})[._](?:[a-z]?\.)?([a-z]{2,})@")
+_ORGANISATION = re.compile(r"[@.]([a-z]{3,})\.(?:(?:com?|org|ac|gov|net)\.[a-z]{2}|[a-z]+)$")
+
+
+@dataclass(frozen=True)
+class Names:
+    hashes: frozenset[int] = frozenset()
+
+    @classmethod
+    def learn(cls, messages: Iterable[Message]) -> Self:
+        """From display names, from addresses like ann.lee@, and from the senders' domains."""
+        shown: set[str] = set()
+        senders: set[str] = set()
+        recipients: set[str] = set()
+        for message in messages:
+            shown.update(message.names)
+            senders.add(message.sender)
+            recipients.update(message.recipients)
+        pairs = {pair for name in shown if (pair := _given_and_family(name))}
+        pairs |= {(found[1], found[2]) for found in map(_DOTTED.match, senders | recipients) if found}
+        entries: set[str] = set()
+        for given, family in pairs:
+            if _is_person(given, family):
+                entries |= {f"person {given} {family}", f"given {given}", f"family {family}"}
+        for found in map(_ORGANISATION.search, senders):
+            if found and zipf(found[1]) < 4.9 and not is_ordinary(found[1]):
+                entries.add(f"organisation {found[1]}")
+        return cls(frozenset(map(digest, entries)))
+
+    def has(self, role: str, words: str) -> bool:
+        """role is "person", "given", "family" or "organisation"; words are case-folded."""
+        return digest(f"{role} {words}") in self.hashes
+
+    def to_array(self) -> Hashes:
+        return to_array(self.hashes)
+
+    @classmethod
+    def from_array(cls, array: Hashes) -> Self:
+        return cls(frozenset(array.tolist()))
+
+
+def _given_and_family(name: str) -> tuple[str, str] | None:
+    family, comma, given = _ASIDE.sub("", name.casefold()).partition(",")
+    words = _NAME_WORD.findall(f"{given} {family}" if comma else family)
+    return (words[0], words[-1]) if 2 <= len(words) <= 4 and "@" not in name else None
+
+
+def _is_person(given: str, family: str) -> bool:
+    """As against "Customer Service" and "Acme Orders"."""
+    if given in everyday_given_names() and not is_ordinary(given):
+        return family in family_names() or zipf(family) < 4.5
+    return (given in given_names() or zipf(given) < 3.5) and (family in family_names() or zipf(family) < 3.5)

@@ -1,0 +1,28 @@
+"""Which messages to learn from."""
+
+from collections.abc import Iterable
+
+from gspfolder.mail.message import Message
+from gspfolder.text.hashes import digest
+from gspfolder.text.prefixes import strip_prefixes
+
+MIN_CHARS = 12
+
+
+def fingerprint(message: Message) -> int:
+    """Equal for copies of one message, even if an export gave each its own Message-ID."""
+    return digest(f"{message.sender}\n{message.date}\n{message.subject}\n{message.text}\n{message.quoted}")
+
+
+def is_instructive(message: Message) -> bool:
+    """False for auto-replies, bounces and mail that says next to nothing."""
+    if message.automatic:
+        return False
+    size = len(message.text) + len(message.quoted) + sum(map(len, message.attachments))
+    return size >= MIN_CHARS or size + len(strip_prefixes(message.subject)[0].encode()) >= MIN_CHARS
+
+
+def sample(messages: Iterable[Message], limit: int) -> list[Message]:
+    """At most limit instructive messages, each once. The choice is as good as random, and ignores input order."""
+    distinct = {fingerprint(message): message for message in messages if is_instructive(message)}
+    return [distinct[key] for key in sorted(distinct)[:limit]]

@@ -1,0 +1,99 @@
+"""A stop list from the mailbox's own collocations."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.ndimage import minimum_filter1d
+
+from gspfolder.mail.message import Message
+from gspfolder.text.collocations import MIN_FREQUENCY, WINDOW, Collocations, q_w
+from gspfolder.text.hashes import Hashes, digest, to_array
+from gspfolder.text.languages import stem
+from gspfolder.text.sample import sample
+from gspfolder.text.tokens import words
+
+CUT_OFF = 1.2
+CUMULATIVE_CUT_OFF = 0.3
+MAX_WEIRDNESS = 4  # a mailbox's main topics go with so many words that they have no peaks either
+SAMPLE_MESSAGES = 3000
+WORDS_PER_MESSAGE = 250
+MIN_NUCLEATES = 3
+MIN_SENDERS = 5
+MIN_SENDER_SHARE = 0.05
+
+
+@dataclass(frozen=True)
+class StopList:
+    hashes: frozenset[int] = frozenset()  # of stems
+
+    @classmethod
+    def learn(cls, messages: Iterable[Message]) -> Self:
+        """Best given messages whose banners are cut, as those make common words look peaked."""
+        return cls(frozenset(digest(stem(word)) for word in stop_words(messages)))
+
+    def to_array(self) -> Hashes:
+        return to_array(self.hashes)
+
+    @classmethod
+    def from_array(cls, array: Hashes) -> Self:
+        return cls(frozenset(array.tolist()))
+
+
+def stop_words(messages: Iterable[Message]) -> list[str]:
+    """The learned list in readable form, the most frequent word first."""
+    chosen = sample(messages, SAMPLE_MESSAGES)
+    texts = [words(message.text)[:WORDS_PER_MESSAGE] for message in chosen]
+    if not any(texts):
+        return []
+    table = Collocations(texts)
+    judged, flat = _aggregate(table)
+    stop = np.where(judged, flat, _cumulative(table)) & (table.frequency >= MIN_FREQUENCY)
+    stop &= table.weirdness < MAX_WEIRDNESS
+    widespread = _widespread(chosen, texts)
+    ranked = (table.words[word] for word in np.argsort(-table.frequency, kind="stable") if stop[word])
+    return [word for word in ranked if word in widespread and word.isalpha()]
+
+
+def _aggregate(table: Collocations) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
+    """Which words enough nucleates have a view on, and which are below the cut-off with all of them."""
+    scores = table.q_w[_nucleates(table)]
+    views = np.bincount(scores.indices, minlength=len(table.words))
+    peaks = np.bincount(scores.indices[scores.data >= CUT_OFF], minlength=len(table.words))
+    return views >= MIN_NUCLEATES, peaks == 0
+
+
+def _nucleates(table: Collocations) -> list[int]:
+    """Words are taken by their best collocation, until their windows hold more of the text than is left."""
+    scores = table.q_w
+    strength = scores.max(axis=1).toarray().ravel()
+    order = np.argsort(-strength, kind="stable")[: np.count_nonzero(strength)]
+    rank = np.full(len(table.words) + 1, len(order))
+    rank[order] = np.arange(len(order))
+    # The first nucleate to reach each token; half the text is covered at the median of those.
+    reached = minimum_filter1d(rank[table.stream], 2 * WINDOW + 1)[table.stream >= 0]
+    return list(order[: int(np.median(reached)) + 1])
+
+
+def _cumulative(table: Collocations) -> NDArray[np.bool_]:
+    """For small mailboxes: judge a word by the pooled shape of all its collocations.
+
+    Counting pairs of sightings, F(F - 1) for F squared, keeps a collocate seen once from passing for a peak.
+    """
+    sightings = table.totals.sum(axis=1)
+    alike = table.squares.sum(axis=1) - sightings
+    pairs = table.totals.power(2).sum(axis=1) - sightings
+    return (pairs > 0) & (q_w(alike / np.maximum(pairs, 1), table.weirdness) < CUMULATIVE_CUT_OFF)
+
+
+def _widespread(messages: Sequence[Message], texts: Sequence[list[str]]) -> set[str]:
+    """Filler is what everybody writes. A word that only a few senders use says who wrote, and stays."""
+    vocabularies: defaultdict[str, set[str]] = defaultdict(set)
+    for message, text in zip(messages, texts, strict=True):
+        vocabularies[message.sender].update(text)
+    users = Counter(word for vocabulary in vocabularies.values() for word in vocabulary)
+    enough = max(MIN_SENDERS, MIN_SENDER_SHARE * len(vocabularies))
+    return {word for word, count in users.items() if count >= enough}
