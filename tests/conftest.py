@@ -6,11 +6,13 @@ import warnings
 
 import pytest
 
+from tests.servers.authorization import Authorization
 from tests.servers.cyrus import Cyrus
 from tests.servers.dovecot import Dovecot
 from tests.servers.embedded import Pymap
 from tests.servers.gmail import Gmail
 from tests.servers.packages import Unavailable
+from tests.servers.secret_service import SecretService
 
 # Small matrices gain nothing from threads, and the workers already fill the cores.
 os.environ.setdefault("OMP_NUM_THREADS", "1")
@@ -88,4 +90,34 @@ def owner(server):
 def dotted_owner(dovecot_dotted):
     """The same on a server that keeps folders under "INBOX."."""
     with contextlib.closing(dovecot_dotted.owner()) as owner:
+        yield owner
+
+
+@pytest.fixture(scope="session")
+def _secret_service(start):
+    return start(SecretService)
+
+
+@pytest.fixture
+def keyring(_secret_service, monkeypatch):
+    """An unlocked GNOME Keyring, which this process and its children use."""
+    monkeypatch.setenv("DBUS_SESSION_BUS_ADDRESS", _secret_service.address)
+    monkeypatch.delenv("PYTHON_KEYRING_BACKEND")
+    _secret_service.unlock()
+    return _secret_service
+
+
+@pytest.fixture(scope="session")
+def _authorization(start):
+    authorization = start(Authorization)
+    return authorization, start(Dovecot, introspection_url=f"{authorization.url}/introspect")
+
+
+@pytest.fixture
+def oauth_owner(_authorization):
+    """The owner of a mailbox on a Dovecot that takes the tokens of `oauth_owner.authorization`."""
+    authorization, dovecot = _authorization
+    with contextlib.closing(dovecot.owner()) as owner:
+        authorization.reset(owner.user)
+        owner.authorization = authorization
         yield owner

@@ -158,7 +158,7 @@ def window(size):
             return (
                 forward(replace(command, arguments=listed(wanted) + b" " + rest))
                 if wanted
-                else command.reply("OK")
+                else command.reply("OK Done")
             )
         return [
             b" ".join([b"* SEARCH", *(uid for uid in line.split()[2:] if int(uid) in shown)]) + b"\r\n"

@@ -27,9 +27,9 @@ def icloud():
 
     def search(command, forward):
         by_header = b"HEADER" in command.arguments.upper()
-        return [b"* SEARCH\r\n", *command.reply("OK")] if by_header else forward(command)
+        return [b"* SEARCH\r\n", *command.reply("OK Done")] if by_header else forward(command)
 
-    return combined(capabilities(hide=["MOVE"]), on(["UID SEARCH"], search), quirks.no_keywords("OK"))
+    return combined(capabilities(hide=["MOVE"]), on(["UID SEARCH"], search), quirks.no_keywords("OK Done"))
 
 
 def yahoo(window=10_000):

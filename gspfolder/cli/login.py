@@ -1,0 +1,98 @@
+"""gspfolder login: store a password in the keyring, or sign in with OAuth2."""
+
+from __future__ import annotations
+
+import getpass
+import re
+import sys
+from typing import TYPE_CHECKING
+
+import typer
+
+from gspfolder.cli.context import AccountOption, each_account, jobs
+from gspfolder.cli.output import say
+from gspfolder.errors import UsageError
+from gspfolder.service.logs import printable
+
+if TYPE_CHECKING:
+    from gspfolder.config import Account
+
+
+def login(ctx: typer.Context, account: AccountOption = None) -> None:
+    """Store an account's password in the keyring, or sign in with OAuth2.
+
+    The password is asked for, or read from a pipe.
+    """
+    if account is None and not sys.stdin.isatty() and len(jobs(ctx, None)) > 1:
+        # Guessing would show one server the password of another.
+        raise UsageError("There are several accounts and no terminal to ask on; name one with --account.")
+    each_account(ctx, account, lambda job: say(f"{job.name}: {store_secret(job.name, job.account)}"))
+
+
+def store_secret(name: str, account: Account) -> str:
+    """Ask for the secret and keep it once the server has accepted it. Returns a line for the user."""
+    from gspfolder.imap import secrets
+    from gspfolder.imap.connect import connect
+
+    if account.password_command or account.token_command:
+        with connect(name, account):
+            command = "password_command" if account.password_command else "token_command"
+            return f"signed in. The secret comes from {command}, so nothing was stored."
+    secrets.stored(name, account)  # fails now, before the owner has gone to any trouble, without a keyring
+    if account.oauth:
+        _authorize(name, account)
+        return "signed in. The tokens are in the keyring and renew themselves."
+    password = _password(account)
+    with connect(name, account, password):
+        secrets.store(name, account, password)
+    return "signed in. The password is in the keyring."
+
+
+def _password(account: Account) -> str:
+    from gspfolder.imap import providers
+
+    provider = providers.for_host(account.host)
+    if provider and provider.sign_in == "oauth":
+        raise UsageError(f"{provider.advice}.")
+    if provider:
+        _tell(f"{provider.advice}.")
+    password = _ask(f"password for {account.username} on {account.host}")
+    if provider and re.fullmatch(r"\s*([a-z]{4}\s*){4}", password):
+        return "".join(password.split())  # an app password, as copied from the provider's page
+    return password
+
+
+def _authorize(name: str, account: Account) -> None:
+    from gspfolder.imap import consent, oauth
+    from gspfolder.imap.connect import connect
+
+    question = "client secret of your OAuth app"
+    client_secret = _ask(question).strip() if oauth.endpoints(account).needs_client_secret else None
+    try:
+        grant = consent.obtain(account, client_secret, _tell)
+    except oauth.Denied as error:
+        if client_secret or error.code != "invalid_client":
+            raise
+        _tell(str(error))
+        grant = consent.obtain(account, _ask(question).strip(), _tell)
+    with connect(name, account, grant.access_token):
+        oauth.save(name, account, grant)
+
+
+def _ask(what: str) -> str:
+    from gspfolder.imap.secrets import first_line
+
+    try:
+        if sys.stdin.isatty():
+            answer = getpass.getpass(f"Enter the {what}: ")
+        else:
+            answer = first_line(sys.stdin.buffer.readline())
+    except EOFError:
+        answer = ""
+    if not answer:
+        raise UsageError(f"No {what} was given; type it at the prompt, or pipe it in.")
+    return answer
+
+
+def _tell(line: str) -> None:
+    print(printable(line), file=sys.stderr, flush=True)
