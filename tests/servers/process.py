@@ -72,7 +72,13 @@ class Process:
     def start(self):
         with (self.folder / "output").open("ab") as output:
             self.process = subprocess.Popen(
-                self.command, env=self.environment, cwd=self.folder, stdout=output, stderr=output, **AS_USER
+                self.command,
+                env=self.environment,
+                cwd=self.folder,
+                stdout=output,
+                stderr=output,
+                start_new_session=True,  # Cyrus signals its whole process group when it stops
+                **AS_USER,
             )
         wait_for(lambda: self.process.poll() is not None or greets(self.port))
         if self.process.poll() is not None:
