@@ -4,7 +4,7 @@ import re
 from datetime import UTC, datetime
 
 from tests.servers.labelled import ATTRIBUTES, Mail
-from tests.servers.wire import expand, listed
+from tests.servers.wire import expand, holds, listed
 
 FLAGS = rb"\Answered \Flagged \Draft \Deleted \Seen"
 
@@ -79,6 +79,7 @@ class Session:
     def status(self, name, *items):
         label = self._label(name)
         values = {"MESSAGES": len(label.uids), "UIDNEXT": label.next_uid, "UIDVALIDITY": label.validity}
+        values["UNSEEN"] = sum(r"\Seen" not in mail.flags for mail in label.uids)
         yield b"STATUS %s (%s)" % (quote(name), " ".join(f"{item} {values[item]}" for item in items).encode())
 
     def select(self, name, writable=True):
@@ -107,12 +108,8 @@ class Session:
         for key in keys:
             if key == "UID":
                 wanted = self._chosen(next(keys))
-            elif key == "KEYWORD":
-                keyword = next(keys)
-                wanted = [row for row in found if keyword in row[2].flags]
-            elif key in ("SEEN", "UNSEEN", "FLAGGED", "DELETED", "UNDELETED", "DRAFT"):
-                flag = "\\" + key.removeprefix("UN").title()
-                wanted = [row for row in found if (flag in row[2].flags) != key.startswith("UN")]
+            elif key[0].isdigit():
+                wanted = [row for row in found if holds(key.encode(), row[0], len(self.selected.uids))]
             else:
                 assert key == "ALL", f"SEARCH {key} is not simulated"
                 wanted = found

@@ -150,22 +150,15 @@ def window(size):
     def quirk(command, forward):
         *untagged, _ = forward(Command(b"window", "UID SEARCH", b"ALL"))
         uids = [int(uid) for line in untagged if line.startswith(b"* SEARCH") for uid in line.split()[2:]]
-        shown = set(sorted(uids)[-size:])
-        if command.verb != "UID SEARCH":
-            numbers, _, rest = command.arguments.partition(b" ")
-            spans = expand(numbers, max(shown, default=0))
-            wanted = [uid for uid in sorted(shown) if any(uid in span for span in spans)]
-            return (
-                forward(replace(command, arguments=listed(wanted) + b" " + rest))
-                if wanted
-                else command.reply("OK Done")
-            )
-        return [
-            b" ".join([b"* SEARCH", *(uid for uid in line.split()[2:] if int(uid) in shown)]) + b"\r\n"
-            if line.startswith(b"* SEARCH")
-            else line
-            for line in forward(command)
-        ]
+        shown = sorted(uids)[-size:]
+        numbers, _, rest = command.arguments.partition(b" ")
+        if command.verb == "UID SEARCH":  # by sequence numbers, which count only what is shown
+            found = [b"%d" % uid for number, uid in enumerate(shown, 1) if holds(numbers, number, len(shown))]
+            return [b" ".join([b"* SEARCH", *found]) + b"\r\n", *command.reply("OK Done")]
+        wanted = listed(uid for uid in shown if holds(numbers, uid, shown[-1]))
+        return (
+            forward(replace(command, arguments=wanted + b" " + rest)) if wanted else command.reply("OK Done")
+        )
 
     counts = rewrite(rb"(?<=^\* )\d+(?= EXISTS)|(?<=MESSAGES )\d+", capped)
     return combined(counts, on(["UID SEARCH", "UID FETCH", "UID MOVE", "UID COPY", "UID STORE"], quirk))

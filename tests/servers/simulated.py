@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from tests.servers import quirks
 from tests.servers.quirks import capabilities, combined, on
+from tests.servers.wire import expand
 
 _EXTRAS = ("CONDSTORE", "QRESYNC", "ESEARCH", "LIST-STATUS", "NOTIFY", "ACL")
 THROTTLED = "BAD Request is throttled. Suggested Backoff Time: 299961 milliseconds"
@@ -36,7 +37,7 @@ def yahoo(window=10_000):
     """A moving window, wrong COPYUID pairs, 1,000 UIDs a command, and no List-Unsubscribe by name."""
 
     def fetch(command, forward):
-        if command.arguments.split()[0].count(b",") >= 1000:
+        if sum(map(len, expand(command.arguments.split()[0]))) > 1000:
             return command.reply("NO [MESSAGELIMIT 1000] Too many messages")
         hidden = re.sub(rb"(?i)List-Unsubscribe", b"X-NOT-SERVED", command.arguments)
         lines = forward(replace(command, arguments=hidden))
