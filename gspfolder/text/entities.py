@@ -4,12 +4,13 @@ Subjects are often in Title Case, so a capital proves little. A word counts as a
 if it is rare and stands beside one that a list has.
 """
 
+import re
 from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
 from gspfolder.text import gazetteer
-from gspfolder.text.languages import stop_words, zipf
+from gspfolder.text.languages import frequencies, stop_words, zipf
 from gspfolder.text.names import Names
 
 RARE = 3.5  # on the Zipf scale: three times in a million words
@@ -29,6 +30,8 @@ _TITLES = {
     "dhr",
     "mevr",
 }
+_CAPITALISED = re.compile(r"(?:Ma?c|D[aei]|L[ae]|O')?.[^A-Z]+")  # not CamelCase, which marks a product
+_ALSO_WORDS = {"april", "june", "august", "jan", "summer", "autumn", "will"}  # need a sure family name
 _PARTICLES = {"van", "von", "de", "der", "den", "da", "di", "del", "la", "le", "dos"}
 _COMPANY = {"inc", "corp", "corporation", "llc", "llp", "ltd", "plc", "gmbh", "ag", "bv", "sarl", "srl", "lp"}
 _INSTITUTION = {"university", "institute", "foundation", "association", "airlines", "bank", "company", "co"}
@@ -73,10 +76,10 @@ class Entities:
         if not text.replace("'", "").isalpha():
             return _Word(text, upper=token.isupper())
         given, family = self._names.has("given", text), self._names.has("family", text)
-        named = len(text) > 1 and (text not in stop_words("en") or text in ("will", "don"))
+        named = len(text) > 1 and (frequencies("en").get(text, 0) < 5.6 or text in ("will", "don"))
         return _Word(
             text,
-            capital=token[0].isupper() and not token.isupper(),
+            capital=_CAPITALISED.fullmatch(token) is not None and token[0].isupper() and token[-1].islower(),
             upper=token.isupper(),
             ordinary=gazetteer.is_ordinary(text),
             rare=len(text) > 2 and zipf(text) < RARE,
@@ -97,23 +100,25 @@ class Entities:
                 return name + (2 if self._is_full_name(words[name], words[name + 1]) else 1)
         if not (first.given or first.family or first.rare):
             return 0
+        if first.given and first.capital and words[1].text == "-" and self._is_full_name(*words[2:4]):
+            return 4 if words[2].given else 0
         last = 1
         while last < 3 and (words[last].text in _PARTICLES or _is_initial(words, last)):
             last += 1
-        for end in (last, 1):
-            if self._is_full_name(first, words[end]):
-                further = end + 2 if words[end + 1].text == "-" and words[end + 2].family else end + 1
-                longer = words[end].given or further > end + 1
-                return (
-                    further + 1
-                    if longer and words[further].capital and _is_surname(words[further])
-                    else end + 1
-                )
+        for at in (last, 1):
+            if self._is_full_name(first, words[at]):
+                return at + 1 + _further_name(words, at)
+        if first.everyday and first.capital and words[1].text in ("van", "von") and words[last].capital:
+            return last + 1
         if words[1].text == "," and words[2].given and self._is_full_name(words[2], first):
             return 3
         if first.ordinary or first.organisation or not first.capital or len(first.text) < 3:
             return 0
-        return int((first.given and (first.everyday or first.colleague)) or (first.colleague and first.rare))
+        if words[1].text in ("'", "’") and words[2].text == "s":
+            return int(first.given or first.family)
+        if words[1].capital and words[1].ordinary and not (first.everyday and first.colleague):
+            return 0  # "Edison Bailout"
+        return int(first.everyday or (first.colleague and (first.given or first.rare)))
 
     def _is_full_name(self, given: _Word, family: _Word) -> bool:
         if given.colleague and family.colleague and self._names.has("person", f"{given.text} {family.text}"):
@@ -121,18 +126,30 @@ class Entities:
         if not (given.capital and family.capital):  # "ann lee" and "ANN LEE" need both words in the lists
             same_case = given.upper == family.upper and not family.capital
             return same_case and given.everyday and family.family and not (given.ordinary or family.ordinary)
+        if given.organisation and not given.everyday:
+            return False
+        if given.text in gazetteer.places() and not _is_surname(family):  # "Virginia Power"
+            return False
         if given.given:
             trusted = given.everyday or given.colleague
             if given.ordinary:
-                return (
-                    trusted and (family.family or family.unknown) and (given.colleague or not family.ordinary)
-                )
+                plain = given.text not in _ALSO_WORDS and family.family
+                return given.everyday and (plain or _is_surname(family))
+            if given.text in _ALSO_WORDS:
+                return family.family and not family.ordinary
             return _is_surname(family) or (trusted and family.family)
-        return given.unknown and not family.ordinary and (family.family or family.unknown)
+        return given.unknown and not (given.ordinary or family.ordinary) and (family.family or family.unknown)
 
 
 def _is_surname(word: _Word) -> bool:
     return (word.family or word.rare) and not word.ordinary
+
+
+def _further_name(words: list[_Word], at: int) -> int:
+    """The tokens that a name goes on for, as in "Ana Sofía Sancho" and "Ann Lloyd-Jones"."""
+    if words[at + 1].text == "-":
+        return 2 * (words[at + 2].capital and words[at + 2].family and not words[at + 2].given)
+    return int(words[at].given and words[at + 1].capital and _is_surname(words[at + 1]))
 
 
 def _is_initial(words: list[_Word], at: int) -> bool:
@@ -141,6 +158,10 @@ def _is_initial(words: list[_Word], at: int) -> bool:
 
 
 def _place(words: list[_Word], start: int) -> int:
+    if words[start].upper and [word.text for word in words[start : start + 3]] == ["u", ".", "s"]:
+        return 3
+    if words[start].upper and words[start].text == "us":
+        return int(not (words[start - 1].upper or words[start + 1].upper))
     if words[start].capital or words[start].upper:
         for length in (3, 2, 1):
             if " ".join(word.text for word in words[start : start + length]) in gazetteer.places():

@@ -92,8 +92,12 @@ def _speakers() -> dict[str, str]:
 
 
 def reference_frequency(word: str) -> float:
-    """A case-folded word's share of everyday text, down to one in a hundred million for English."""
-    if common := zipf(word):
-        return float(10 ** (common - 9))
-    language = "en" if word < "\u3000" else "zh" if word in frequencies("zh") else "ja"
-    return wordfreq.get_frequency_dict(language, "large" if language == "en" else "small").get(word, 0.0)
+    """A case-folded word's share of everyday text."""
+    if word >= "\u3000":
+        return 10 ** (max(frequencies("zh").get(word, 0), frequencies("ja").get(word, 0)) - 9)
+    return 10 ** (common - 9) if (common := zipf(word)) else english_frequency(word)
+
+
+def english_frequency(word: str) -> float:
+    """The same for English alone, down to one in a hundred million."""
+    return wordfreq.get_frequency_dict("en", "large").get(word, 0.0)

@@ -32,13 +32,11 @@ class Names:
             recipients.update(message.recipients)
         pairs = {pair for name in shown if (pair := _given_and_family(name))}
         pairs |= {(found[1], found[2]) for found in map(_DOTTED.match, senders | recipients) if found}
-        entries: set[str] = set()
+        domains = {found[1] for found in map(_ORGANISATION.search, senders) if found}
+        entries = {f"organisation {domain}" for domain in domains if not is_ordinary(domain)}
         for given, family in pairs:
-            if _is_person(given, family):
+            if _is_person(given, family) and (given in given_names() or given not in domains):
                 entries |= {f"person {given} {family}", f"given {given}", f"family {family}"}
-        for found in map(_ORGANISATION.search, senders):
-            if found and zipf(found[1]) < 4.9 and not is_ordinary(found[1]):
-                entries.add(f"organisation {found[1]}")
         return cls(frozenset(map(digest, entries)))
 
     def has(self, role: str, words: str) -> bool:
@@ -63,4 +61,12 @@ def _is_person(given: str, family: str) -> bool:
     """As against "Customer Service" and "Acme Orders"."""
     if given in everyday_given_names() and not is_ordinary(given):
         return family in family_names() or zipf(family) < 4.5
-    return (given in given_names() or zipf(given) < 3.5) and (family in family_names() or zipf(family) < 3.5)
+    if given in given_names():
+        return family in family_names() or _is_strange(family)
+    return _is_strange(given) and (
+        _is_strange(family) or (family in family_names() and not is_ordinary(family))
+    )
+
+
+def _is_strange(word: str) -> bool:
+    return zipf(word) < 3.5 and not is_ordinary(word)
