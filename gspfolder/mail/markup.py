@@ -25,10 +25,8 @@ def html_text(html: str) -> str:
 
 def is_html(text: str) -> bool:
     """Whether a part that calls itself plain text is a web page, and not just talk about one."""
-    return (
-        (text.lstrip().startswith("<")
-        and _MARKUP.search(text) is not None)
-        or (len(_MARKUP.findall(text)) > 10 + len(text) // 1000)
+    return (text.lstrip().startswith("<") and _MARKUP.search(text) is not None) or (
+        len(_MARKUP.findall(text)) > 10 + len(text) // 1000
     )
 
 

@@ -5,6 +5,9 @@ from dataclasses import dataclass
 FETCH_CAP = 64 * 1024
 """Bytes read of each message, from a server or from a file."""
 
+MAX_TEXT = 3000
+"""Characters kept of what the author wrote."""
+
 
 @dataclass(frozen=True, slots=True)
 class Message:

@@ -15,7 +15,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from gspfolder.mail.message import Message
+from gspfolder.mail.message import MAX_TEXT, Message
 from gspfolder.text.hashes import Hashes, digest
 from gspfolder.text.prefixes import strip_prefixes
 from gspfolder.text.sample import sample
@@ -33,6 +33,8 @@ Flags = NDArray[np.bool_]
 Ints = NDArray[np.int64]
 
 _BREAK = "0linebreak0"
+_PATCH = re.compile(r"\n(?:@@ -\d|diff --git )|\d files? changed, ")
+_END_OF_LINE, _NUMBER = 0, 1  # numbers vary within a banner, and are passed over
 _DIGITS = re.compile(r"\d+")
 
 
@@ -42,7 +44,9 @@ class Banners:
 
     @classmethod
     def learn(cls, messages: Iterable[Message]) -> Self:
-        chosen = sample(messages, SAMPLE_MESSAGES)
+        # The last lines of a patch, or of a text that was cut short, recur without being a banner.
+        complete = (m for m in messages if len(m.text) < MAX_TEXT - 50 and not _PATCH.search(m.text))
+        chosen = sample(complete, SAMPLE_MESSAGES)
         texts = _Texts([message.text for message in chosen], [message.sender for message in chosen])
         topics = [
             digest(_DIGITS.sub("", strip_prefixes(message.subject)[0].casefold())) for message in chosen
@@ -99,7 +103,8 @@ class _WordHashes(dict[str, int]):
     def __missing__(self, word: str) -> int:
         if len(self) > CACHED_WORDS:
             self.clear()
-        self[word] = value = 0 if word == _BREAK else digest(word if word.isalpha() else "0") | 1
+        letters = _DIGITS.sub("", word)
+        self[word] = value = _END_OF_LINE if word == _BREAK else digest(letters) | 2 if letters else _NUMBER
         return value
 
 
@@ -113,15 +118,16 @@ class _Texts:
         lines = [text.replace(_BREAK, "").split("\n") for text in texts]
         tokens = chain.from_iterable(words(f" {_BREAK} ".join([*text, ""])) for text in lines)
         stream = np.fromiter(map(_HASHES.__getitem__, tokens), np.uint64)
+        stream = stream[stream != _NUMBER]
         line_counts = np.array([len(text) for text in lines], np.int64)
         self.first_line = np.cumsum(line_counts) - line_counts
         self.text_of_line = np.repeat(np.arange(len(texts)), line_counts)
-        self.line_of_word = np.cumsum(stream == 0)[stream != 0]
+        self.line_of_word = np.cumsum(stream == _END_OF_LINE)[stream != _END_OF_LINE]
         self.text_of_word = self.text_of_line[self.line_of_word]
         self.words_in_line = np.bincount(self.line_of_word, minlength=len(self.text_of_line))
 
         count = len(self.line_of_word)
-        padded = np.append(stream[stream != 0], np.zeros(SHINGLE, np.uint64))
+        padded = np.append(stream[stream != _END_OF_LINE], np.zeros(SHINGLE, np.uint64))
         self.shingles = np.zeros(count, np.uint64)
         for offset in range(SHINGLE):
             self.shingles = self.shingles * np.uint64(0x100000001B3) + padded[offset : offset + count]

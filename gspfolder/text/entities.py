@@ -32,6 +32,18 @@ _TITLES = {
 }
 _CAPITALISED = re.compile(r"(?:Ma?c|D[aei]|L[ae]|O')?.[^A-Z]+")  # not CamelCase, which marks a product
 _ALSO_WORDS = {"april", "june", "august", "jan", "summer", "autumn", "will"}  # need a sure family name
+_DOINGS = {
+    "says",
+    "said",
+    "writes",
+    "wrote",
+    "replied",
+    "responds",
+    "commented",
+    "mentioned",
+    "invited",
+    "sent",
+}
 _PARTICLES = {"van", "von", "de", "der", "den", "da", "di", "del", "la", "le", "dos"}
 _COMPANY = {"inc", "corp", "corporation", "llc", "llp", "ltd", "plc", "gmbh", "ag", "bv", "sarl", "srl", "lp"}
 _INSTITUTION = {"university", "institute", "foundation", "association", "airlines", "bank", "company", "co"}
@@ -58,13 +70,13 @@ class Entities:
 
     def find(self, tokens: list[str]) -> Iterator[tuple[int, int, str]]:
         """First token, end token and kind of each candidate. They may overlap; the longest should win."""
-        words = [self._word(token) for token in tokens] + [_Word()] * 6
+        words = [self._word(token) for token in tokens] + [_Word()] * 7
         for start, word in enumerate(words):
             if not word.text[:1].isalpha():
                 continue
             if length := _place(words, start):
                 yield start, start + length, "place"
-            if length := self._person(words[start : start + 7]):
+            if length := self._person(words[start : start + 8]):
                 yield start, start + length, "person"
             if word.organisation and (word.capital or word.upper):
                 yield start, start + 1, "organisation"
@@ -94,6 +106,9 @@ class Entities:
     def _person(self, words: list[_Word]) -> int:
         """How many of these words, from the first on, are a person's name."""
         first = words[0]
+        if _is_initial(words, 0) and words[1].text == ".":  # T. J. Lee
+            last = 4 if _is_initial(words, 2) and words[3].text == "." else 2
+            return last + 1 if words[last].capital and words[last].family and not words[last].ordinary else 0
         if first.text in _TITLES and first.capital:
             name = 2 if words[1].text == "." else 1
             if words[name].capital:
@@ -102,7 +117,7 @@ class Entities:
             return 0
         if first.given and first.capital and words[1].text == "-" and self._is_full_name(*words[2:4]):
             return 4 if words[2].given else 0
-        last = 1
+        last = 4 if (words[1].text, words[3].text) == ("(", ")") and words[2].given else 1  # Robert (Bob) Lee
         while last < 3 and (words[last].text in _PARTICLES or _is_initial(words, last)):
             last += 1
         for at in (last, 1):
@@ -112,10 +127,12 @@ class Entities:
             return last + 1
         if words[1].text == "," and words[2].given and self._is_full_name(words[2], first):
             return 3
+        if first.capital and first.family and not first.ordinary and words[1].text in _DOINGS:
+            return 1
         if first.ordinary or first.organisation or not first.capital or len(first.text) < 3:
             return 0
-        if words[1].text in ("'", "’") and words[2].text == "s":
-            return int(first.given or first.family)
+        if words[1].text in ("'", "’") and words[2].text in ("s", "t"):
+            return int(words[2].text == "s" and (first.given or first.family))
         if words[1].capital and words[1].ordinary and not (first.everyday and first.colleague):
             return 0  # "Edison Bailout"
         return int(first.everyday or (first.colleague and (first.given or first.rare)))
@@ -138,7 +155,11 @@ class Entities:
             if given.text in _ALSO_WORDS:
                 return family.family and not family.ordinary
             return _is_surname(family) or (trusted and family.family)
-        return given.unknown and not (given.ordinary or family.ordinary) and (family.family or family.unknown)
+        return (
+            given.rare
+            and not (given.ordinary or family.ordinary)
+            and (family.family or (given.unknown and family.unknown))
+        )
 
 
 def _is_surname(word: _Word) -> bool:
