@@ -1,0 +1,117 @@
+import math
+import re
+from dataclasses import replace
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from gspfolder.filing.feedback import Sighting, Standing, interpret, merged_into
+from gspfolder.filing.folders import DAY, Folder, Mode, Origin, State, keyword_for, keyword_prefix, room
+from gspfolder.filing.plan import make_plan
+from gspfolder.filing.retraining import Growth, outgrown
+from gspfolder.filing.rules import Candidate, Rules, hold
+from gspfolder.learning.lessons import Basis
+
+NOW = 1000 * DAY
+READ = frozenset({"\\seen"})
+MAIL = Candidate(1, 1, 1, 1, 0.9, NOW, READ, "ann@mail.school.example")
+FOLDER = Folder(1, "Orders", State.PROPOSED, Origin.MADE, used=NOW)
+RULES = Rules(Mode.FOLDERS, DAY)
+
+
+@pytest.mark.parametrize(
+    ("change", "moved", "labelled"),
+    [
+        ({}, NOW + DAY, None),
+        ({"flags": frozenset()}, NOW + 7 * DAY, None),
+        ({"flags": frozenset(), "bulk": True, "correspondent": True}, NOW + DAY, None),
+        ({"flags": frozenset(), "correspondent": True}, math.inf, None),
+        ({"flags": frozenset(), "correspondent": True, "discussion": True}, None, None),
+        ({"flags": READ | {"\\flagged"}, "discussion": True}, math.inf, None),
+        ({"flags": READ | {"$junk"}, "discussion": True}, math.inf, math.inf),
+        ({"dmarc_failed": True}, math.inf, math.inf),
+        ({"dmarc_failed": True, "discussion": True}, None, None),
+    ],
+)
+def test_until_when_mail_is_held(change, moved, labelled):
+    holds = [hold(replace(MAIL, **change), mode, RULES, NOW) for mode in (Mode.FOLDERS, Mode.LABELS)]
+    assert [held and held.until for held in holds] == [moved, labelled]
+
+
+def test_no_wait_files_even_mail_from_a_server_whose_clock_is_ahead():
+    assert hold(replace(MAIL, arrived=NOW + 60), Mode.FOLDERS, Rules(Mode.FOLDERS, 0), NOW) is None
+
+
+@pytest.mark.parametrize(
+    ("entry", "kept"),
+    [
+        ("ann@mail.school.example", True),
+        ("@school.example", True),
+        ("@hool.example", False),
+        ("n@x.example", False),
+    ],
+)
+def test_keep_matches_an_address_or_a_domain_with_its_subdomains(entry, kept):
+    assert bool(hold(MAIL, Mode.LABELS, replace(RULES, keep=(entry,)), NOW)) is kept
+
+
+def test_a_folder_is_first_made_when_eight_messages_can_go_there():
+    mail = [replace(MAIL, place=n, message=n, arrived=0 if n < 2 else NOW) for n in range(8)]
+    assert [len(f.mail) for f in make_plan(mail, {1: FOLDER}, RULES, NOW).filings] == [2]
+    assert make_plan(mail, {1: FOLDER}, RULES, NOW).next_due == NOW + DAY
+    mail[7] = replace(mail[7], flags=frozenset({"\\flagged"}))
+    assert not make_plan(mail, {1: FOLDER}, RULES, NOW).filings
+    assert make_plan(mail, {1: replace(FOLDER, proved=True)}, RULES, NOW).filings
+
+
+def test_only_folders_in_use_count_against_the_cap_but_keyword_slots_are_never_freed():
+    dormant = [replace(FOLDER, used=NOW - 181 * DAY, keyword=f"sorted-{n}") for n in range(10)]
+    others = [replace(FOLDER, state=State.DELETED), replace(FOLDER, origin=Origin.OWN)]
+    assert room([FOLDER, *dormant, *others], 30, Mode.FOLDERS, NOW) == 29
+    assert room([FOLDER, *dormant, *others], 30, Mode.KEYWORDS, NOW) == 4
+
+
+@settings(derandomize=True, max_examples=200, database=None)
+@given(st.text(max_size=60), st.text(min_size=1, max_size=40))
+def test_any_name_gives_a_keyword_that_is_safe_on_the_wire(name, parent):
+    first = keyword_for(replace(FOLDER, name=name), parent, ())
+    second = keyword_for(replace(FOLDER, id=2, name=name), parent, {first})
+    assert first != second
+    for keyword in (first, second):
+        assert re.fullmatch(r"[a-z][a-z0-9-]{0,49}", keyword) and keyword.startswith(keyword_prefix(parent))
+
+
+@pytest.mark.parametrize(
+    ("was", "now", "expected"),
+    [
+        (Standing(1), Sighting(frozenset({1}), False, True, False), Standing(1)),
+        (Standing(1), Sighting(frozenset({2}), False, True, True), Standing(2, Basis.CORRECTED, 1, True)),
+        (Standing(1), Sighting(frozenset({1, 2}), False, True, True), Standing(1, pinned=True)),
+        (Standing(1), Sighting(frozenset(), True, True, True), Standing(None, None, 1, True)),
+        (Standing(1), Sighting(frozenset(), False, True, False), Standing(pinned=True)),
+        (Standing(), Sighting(frozenset({2}), False, False, False), Standing(2, Basis.PLACED, None, True)),
+        (
+            Standing(),
+            Sighting(frozenset({2}), False, True, True, verdict=2),
+            Standing(2, Basis.PLACED, None, True),
+        ),
+        (Standing(), Sighting(frozenset(), True, False, False), Standing()),
+    ],
+)
+def test_what_a_sighting_means(was, now, expected):
+    assert interpret(was, now) == expected
+
+
+def test_correcting_a_folders_last_message_is_no_merge():
+    assert merged_into([2]) is None
+    assert merged_into([2, 2, 2, None, None, None]) is None
+    assert merged_into([2, 2, 2, 2, None]) == 2
+
+
+def test_training_waits_for_enough_news_and_never_runs_on_none():
+    assert not outgrown(Growth(0, 10), NOW)
+    assert not outgrown(Growth(NOW, 100_000, arrived=500, unfiled=100), NOW)
+    assert outgrown(Growth(NOW, 100_000, arrived=500, unfiled=200), NOW)
+    assert outgrown(Growth(NOW, 100_000, arrived=8, ripe=True), NOW)
+    assert outgrown(Growth(NOW - DAY, 100_000, arrived=1), NOW)
