@@ -1,0 +1,98 @@
+"""Opening the store, and its small named values. Callers group writes with `with db:`."""
+
+import json
+import sqlite3
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, closing, contextmanager
+from enum import StrEnum
+from pathlib import Path
+from typing import Any
+
+from gspfolder.errors import Problem
+from gspfolder.store.schema import MIGRATIONS
+
+Database = sqlite3.Connection
+
+
+class Fact(StrEnum):
+    PAUSED = "paused"
+    RESUMED = "resumed"  # since the last cycle began
+    MODE = "mode"
+    SETUP = "setup"  # the config that the last whole cycle ran with
+    LEARNING_SETUP = "learning_setup"
+    NEXT_DUE = "next_due"  # until then an unchanged server needs no cycle
+    STALE = "stale"  # the owner has taught something that the model does not know
+    GROWTH = "growth"
+    BACKLOG_SORTED = "backlog_sorted"
+    WIPED = "wiped"  # "seen", then "accepted" once the owner resumes
+    DOWNLOADED = "downloaded"
+    LAST_GOOD = "last_good"
+    LAST_ERROR = "last_error"
+
+
+def open_store(path: Path) -> AbstractContextManager[Database]:
+    make_private_folder(path.parent)
+    if not path.exists():
+        path.touch(mode=0o600)
+    return _connected(path)
+
+
+def read_store(path: Path) -> AbstractContextManager[Database]:
+    """For commands that only look. An account that has never run reads as empty, and gets no state."""
+    return _connected(path if path.exists() else ":memory:")
+
+
+@contextmanager
+def _connected(path: Path | str) -> Iterator[Database]:
+    with closing(sqlite3.connect(path, timeout=60, isolation_level="IMMEDIATE")) as db:
+        db.row_factory = sqlite3.Row
+        # WAL lets commands read while a cycle writes. FULL puts the journal on disk before the server acts.
+        db.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA secure_delete = ON")
+        _migrate(db, path)
+        yield db
+
+
+def make_private_folder(folder: Path) -> None:
+    folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    folder.mkdir(mode=0o700, exist_ok=True)
+
+
+def _migrate(db: Database, path: Path | str) -> None:
+    if _version(db) == len(MIGRATIONS):
+        return
+    with db:
+        db.execute("BEGIN IMMEDIATE")
+        if _version(db) > len(MIGRATIONS):
+            raise Problem(f"{path} was written by a newer gspfolder; upgrade gspfolder to open it.")
+        for script in MIGRATIONS[_version(db) :]:
+            # executescript would commit, and a step must be whole or absent.
+            for statement in script.split(";\n"):
+                db.execute(statement)
+        db.execute(f"PRAGMA user_version = {len(MIGRATIONS)}")
+
+
+def _version(db: Database) -> int:
+    return int(db.execute("PRAGMA user_version").fetchone()[0])
+
+
+def scrub(db: Database) -> None:
+    """Deleted text is overwritten in the database, but lingers in the write-ahead log until this."""
+    db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+
+
+def fact(db: Database, key: Fact) -> Any:
+    row = db.execute("SELECT value FROM facts WHERE key = ?", (key,)).fetchone()
+    return json.loads(row[0]) if row else None
+
+
+def set_fact(db: Database, key: Fact, value: object) -> None:
+    db.execute("REPLACE INTO facts VALUES (?, ?)", (key, json.dumps(value)))
+
+
+def model(db: Database, key: str) -> bytes | None:
+    row = db.execute("SELECT data FROM models WHERE key = ?", (key,)).fetchone()
+    return row[0] if row else None
+
+
+def set_model(db: Database, key: str, data: bytes) -> None:
+    db.execute("REPLACE INTO models VALUES (?, ?)", (key, data))

@@ -1,0 +1,123 @@
+"""The folders, and the profiles that keep each one's kind of mail known after that mail is gone."""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterable
+
+from gspfolder.filing.folders import Folder, Origin, State
+from gspfolder.learning.lessons import Basis, Described
+from gspfolder.store.database import Database, Fact, set_fact
+
+
+def load(db: Database) -> dict[int, Folder]:
+    query = "SELECT f.*, b.path FROM folders f LEFT JOIN mailboxes b ON b.id = f.mailbox ORDER BY f.id"
+    return {
+        row["id"]: Folder(
+            row["id"],
+            row["name"],
+            State(row["state"]),
+            Origin(row["origin"]),
+            row["mailbox"],
+            row["path"],
+            row["keyword"],
+            tuple(json.loads(row["patterns"])),
+            row["used"],
+            bool(row["proved"]),
+        )
+        for row in db.execute(query)
+    }
+
+
+def profiles(db: Database) -> dict[int, list[bytes]]:
+    found = defaultdict(list)
+    for folder, data in db.execute("SELECT folder, data FROM profiles ORDER BY source IS NULL, rowid"):
+        found[folder].append(data)
+    return found
+
+
+def describe(db: Database, described: Iterable[Described], now: float) -> None:
+    """Keep what a training found. Folders it has not seen before are proposed."""
+    for folder in described:
+        db.execute(
+            """INSERT INTO folders (id, name, state, origin, patterns, used) VALUES (?1, ?2, ?3, ?4, ?5, ?6)
+               ON CONFLICT (id) DO UPDATE SET patterns = ?5""",
+            (folder.id, folder.name, State.PROPOSED, Origin.MADE, json.dumps(folder.patterns), now),
+        )
+        if folder.profile:
+            db.execute("REPLACE INTO profiles VALUES (?1, ?1, ?2)", (folder.id, folder.profile))
+
+
+def adopt(
+    db: Database, name: str, origin: Origin, mailbox: int | None = None, keyword: str | None = None
+) -> int:
+    set_fact(db, Fact.STALE, True)
+    query = "INSERT INTO folders (name, state, origin, mailbox, keyword, proved) VALUES (?, ?, ?, ?, ?, 1)"
+    return int(db.execute(query, (name, State.ACTIVE, origin, mailbox, keyword)).lastrowid or 0)
+
+
+def bind(db: Database, folder: int, mailbox: int | None = None, keyword: str | None = None) -> None:
+    """The folder now exists on the server."""
+    db.execute("UPDATE folders SET mailbox = NULL WHERE mailbox = ? AND id != ?", (mailbox, folder))
+    db.execute(
+        """UPDATE folders SET mailbox = coalesce(?, mailbox), keyword = coalesce(?, keyword), proved = 1,
+                              state = iif(state = ?, state, ?) WHERE id = ?""",
+        (mailbox, keyword, State.UNDONE, State.ACTIVE, folder),
+    )
+
+
+def unbind(db: Database, folder: int | None) -> None:
+    """Undo has cleared its mailbox away."""
+    query = "UPDATE folders SET mailbox = NULL, state = iif(state = ?, ?, state) WHERE id = ?"
+    db.execute(query, (State.ACTIVE, State.PROPOSED, folder))
+
+
+def set_state(db: Database, folder: int, state: State) -> None:
+    db.execute("UPDATE folders SET state = ? WHERE id = ?", (state, folder))
+
+
+def rename(db: Database, folder: int, name: str) -> None:
+    db.execute("UPDATE folders SET name = ? WHERE id = ?", (name, folder))
+
+
+def note_used(db: Database, folder: int | None, now: float) -> None:
+    db.execute("UPDATE folders SET used = ? WHERE id = ?", (now, folder))
+
+
+def reopen_undone(db: Database) -> None:
+    query = "UPDATE folders SET state = iif(mailbox IS NULL AND keyword IS NULL, ?, ?) WHERE state = ?"
+    db.execute(query, (State.PROPOSED, State.ACTIVE, State.UNDONE))
+    db.execute(
+        "UPDATE messages SET undone = 0, stage = iif(stage = 'decided', 'undecided', stage) WHERE undone"
+    )
+
+
+def merge(db: Database, emptied: int, into: int) -> None:
+    """The emptied folder hands over its kind of mail. It stays as a folder that the owner may fill again."""
+    db.execute(
+        "UPDATE messages SET not_folder = NULL, basis = ? WHERE not_folder = ? AND folder = ?",
+        (Basis.PLACED, emptied, into),
+    )
+    for column in ("seed", "verdict"):
+        db.execute(f"UPDATE messages SET {column} = ? WHERE {column} = ?", (into, emptied))
+    db.execute("UPDATE profiles SET folder = ?, source = NULL WHERE folder = ?", (into, emptied))
+    db.execute("UPDATE folders SET used = NULL, patterns = '[]' WHERE id = ?", (emptied,))
+    set_fact(db, Fact.STALE, True)
+
+
+def drop(db: Database, folder: int) -> None:
+    """Forget a folder altogether: a proposal that is outdated, or one that use_folders no longer names."""
+    db.execute("UPDATE messages SET basis = NULL WHERE folder = ?", (folder,))
+    for column in ("folder", "not_folder", "seed", "verdict", "nearest"):
+        db.execute(f"UPDATE messages SET {column} = NULL WHERE {column} = ?", (folder,))
+    db.execute("UPDATE journal SET folder = NULL WHERE folder = ?", (folder,))
+    db.execute("DELETE FROM profiles WHERE folder = ?", (folder,))
+    db.execute("DELETE FROM folders WHERE id = ?", (folder,))
+    set_fact(db, Fact.STALE, True)
+
+
+def is_empty(db: Database, folder: int) -> bool:
+    return not db.execute("SELECT 1 FROM messages WHERE folder = ?", (folder,)).fetchone()
+
+
+def forget_patterns(db: Database, folder: int) -> None:
+    db.execute("UPDATE folders SET patterns = '[]' WHERE id = ?", (folder,))

@@ -1,0 +1,145 @@
+"""The journal: every write to the server, recorded before it is made, and what came of it."""
+
+from collections.abc import Iterable
+from dataclasses import astuple, dataclass, replace
+from enum import StrEnum
+
+from gspfolder.store.database import Database
+
+
+class Action(StrEnum):
+    MOVE = "move"
+    LABEL = "label"
+    KEYWORD = "keyword"
+    CREATE = "create"
+    REMOVE = "remove"
+
+
+class Phase(StrEnum):
+    OPEN = "open"  # the outcome is unknown
+    DELETING = "deleting"  # open, with the copies verified: the originals may carry a \Deleted of ours
+    LAPSED = "lapsed"  # it seems not to have happened, but a slow server may still get to it
+    SETTLED = "settled"
+
+
+class Outcome(StrEnum):
+    OPEN = "open"
+    DONE = "done"
+    FAILED = "failed"  # the message is where it was
+    MISSED = "missed"  # another client took the message first
+    UNDONE = "undone"
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    id: int
+    run: float
+    written: float
+    action: Action
+    undoing: bool
+    folder: int | None
+    source: int | None
+    target: int | None
+    name: str
+    state: Phase = Phase.OPEN
+
+
+@dataclass(frozen=True, slots=True)
+class Item:
+    place: int
+    message: int
+    confidence: float | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Filed:
+    """A write that still stands, and that undo can take back."""
+
+    entry: Entry
+    message: int
+    place: int
+    landed: int
+
+
+def _entry(values: Iterable[object]) -> Entry:
+    entry = Entry(*values)  # type: ignore[arg-type]
+    return replace(entry, action=Action(entry.action), state=Phase(entry.state))
+
+
+def write(db: Database, entry: Entry, items: Iterable[Item] = ()) -> Entry:
+    """Commits, so the entry is on disk when this returns."""
+    with db:
+        cursor = db.execute(
+            "INSERT INTO journal VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)", astuple(entry)[1:]
+        )
+        entry = replace(entry, id=cursor.lastrowid or 0)
+        db.executemany(
+            "INSERT INTO journal_items (entry, place, message, confidence) VALUES (?, ?, ?, ?)",
+            ((entry.id, item.place, item.message, item.confidence) for item in items),
+        )
+        db.execute("UPDATE mailboxes SET status = NULL WHERE id IN (?, ?)", (entry.source, entry.target))
+    return entry
+
+
+def unsettled(db: Database) -> list[Entry]:
+    """Newest first, so that a retry claims its copies before the attempt that it replaced."""
+    return [
+        _entry(row) for row in db.execute("SELECT * FROM journal WHERE state != 'settled' ORDER BY id DESC")
+    ]
+
+
+def undecided_items(db: Database, entry: Entry) -> list[Item]:
+    query = "SELECT place, message, confidence FROM journal_items WHERE entry = ? AND outcome IN (?, ?)"
+    return [Item(*row) for row in db.execute(query, (entry.id, Outcome.OPEN, Outcome.FAILED))]
+
+
+def retried(db: Database, entry: Entry, item: Item) -> bool:
+    query = "SELECT 1 FROM journal_items WHERE message = ? AND place = ? AND entry > ?"
+    return db.execute(query, (item.message, item.place, entry.id)).fetchone() is not None
+
+
+def messages_in_doubt(db: Database, *phases: Phase) -> set[int]:
+    entries = (entry for entry in unsettled(db) if entry.state in phases)
+    return {item.message for entry in entries for item in undecided_items(db, entry)}
+
+
+def set_phase(db: Database, entry: Entry, phase: Phase) -> None:
+    db.execute("UPDATE journal SET state = ? WHERE id = ?", (phase, entry.id))
+
+
+def set_outcome(db: Database, entry: Entry, item: Item, outcome: Outcome, landed: int | None = None) -> None:
+    query = "UPDATE journal_items SET outcome = ?, landed = ? WHERE entry = ? AND place = ?"
+    db.execute(query, (outcome, landed, entry.id, item.place))
+    if entry.undoing and outcome is Outcome.DONE:
+        db.execute(
+            """UPDATE journal_items INDEXED BY journal_items_by_message SET outcome = ?1
+               WHERE message = ?2 AND outcome = ?3 AND ?4 IN (place, landed)
+                 AND NOT (SELECT undoing FROM journal WHERE id = entry)""",
+            (Outcome.UNDONE, item.message, Outcome.DONE, item.place),
+        )
+
+
+def standing_writes(db: Database) -> list[Filed]:
+    """All filings that neither undo nor the owner has touched since."""
+    entries = {row["id"]: _entry(row) for row in db.execute("SELECT * FROM journal WHERE NOT undoing")}
+    query = """SELECT entry, i.message, place, landed FROM journal_items i
+               JOIN messages m ON m.id = i.message JOIN places p ON p.id = landed
+               WHERE outcome = ? AND NOT pinned AND present ORDER BY entry, landed"""
+    return [
+        Filed(entries[row[0]], *row[1:]) for row in db.execute(query, (Outcome.DONE,)) if row[0] in entries
+    ]
+
+
+def created(db: Database, name: str) -> bool:
+    query = "SELECT 1 FROM journal WHERE action = ? AND name = ?"
+    return db.execute(query, (Action.CREATE, name)).fetchone() is not None
+
+
+def last_run(db: Database) -> float | None:
+    """When the latest cycle began that filed something which has not been undone."""
+    query = """SELECT run FROM journal j WHERE NOT undoing
+               AND EXISTS (SELECT 1 FROM journal_items i JOIN messages m ON m.id = i.message
+                           WHERE entry = j.id AND outcome = ? AND NOT pinned)
+               ORDER BY id DESC LIMIT 1"""
+    row = db.execute(query, (Outcome.DONE,)).fetchone()
+    return row[0] if row else None

@@ -1,0 +1,144 @@
+"""The messages' text and verdicts.
+
+A message goes through the stages unfetched, new and decided. A training sends unfiled mail back to
+undecided, and mail that leaves the server is gone.
+"""
+
+import json
+import zlib
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, fields
+
+from gspfolder.filing.rules import Candidate
+from gspfolder.learning.lessons import Basis, Example, Verdict
+from gspfolder.mail.message import Message
+from gspfolder.store.database import Database, Fact, fact, set_fact
+
+# Spelled as in the partial index, or SQLite would not use it.
+_IN_WORK = "stage IN ('unfetched', 'new', 'undecided')"
+_MOVABLE = "folder IS NULL AND NOT pinned AND NOT undone"
+_DEFAULTS = {field.name: field.default for field in fields(Message)}
+
+
+@dataclass(frozen=True, slots=True)
+class Stored:
+    example: Example
+    flags: frozenset[str]
+    movable: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Unfetched:
+    mailbox: int
+    uid: int
+    size: int
+    message: int
+
+
+def _packed(message: Message) -> bytes:
+    values = {
+        name: value for name, default in _DEFAULTS.items() if (value := getattr(message, name)) != default
+    }
+    return zlib.compress(json.dumps(values, ensure_ascii=False, separators=(",", ":")).encode())
+
+
+def _unpacked(data: bytes) -> Message:
+    values = json.loads(zlib.decompress(data))
+    values.update((name, tuple(value)) for name, value in values.items() if isinstance(value, list))
+    return Message(**values)
+
+
+def unfetched(db: Database) -> list[Unfetched]:
+    """One copy of each message whose text is missing, newest first."""
+    query = f"""SELECT mailbox, max(uid), size, m.id FROM messages m
+                CROSS JOIN places p INDEXED BY places_by_message ON p.message = m.id
+                WHERE {_IN_WORK} AND stage = 'unfetched' AND present AND uid IS NOT NULL
+                GROUP BY +m.id ORDER BY 1, 2 DESC"""
+    return [Unfetched(*row) for row in db.execute(query)]
+
+
+def save_text(db: Database, key: int, message: Message) -> None:
+    summary = (message.message_id, message.subject, message.sender)
+    marks = (message.discussion, message.bulk, message.dmarc_failed)
+    db.execute("REPLACE INTO headers VALUES (?, ?, ?, ?, ?, ?, ?)", (key, *summary, *marks))
+    db.execute("REPLACE INTO texts VALUES (?, ?)", (key, _packed(message)))
+    db.execute("UPDATE messages SET stage = 'new' WHERE id = ?", (key,))
+
+
+def purge(db: Database, key: int) -> None:
+    db.execute("DELETE FROM headers WHERE message = ?", (key,))
+    db.execute("DELETE FROM texts WHERE message = ?", (key,))
+    db.execute(
+        "UPDATE messages SET stage = 'gone', verdict = NULL, reason = NULL, seed = NULL WHERE id = ?", (key,)
+    )
+
+
+def at_stage(db: Database, stage: str) -> list[int]:
+    return [key for (key,) in db.execute(f"SELECT id FROM messages WHERE {_IN_WORK} AND stage = ?", (stage,))]
+
+
+def with_text(db: Database) -> list[int]:
+    return [key for (key,) in db.execute("SELECT message FROM headers")]
+
+
+def load(db: Database, keys: Iterable[int]) -> Iterator[Stored]:
+    query = f"""SELECT m.*, data, {_MOVABLE} AS movable,
+                       (SELECT flags FROM places WHERE message = m.id AND +present ORDER BY id DESC) AS flags
+                FROM messages m JOIN texts t ON t.message = m.id WHERE m.id = ?"""
+    for key in keys:
+        row = db.execute(query, (key,)).fetchone()
+        folder = row["seed"] if row["folder"] is None else row["folder"]
+        ours = Basis.SEED if folder == row["seed"] else Basis.GUESS
+        basis = None if folder is None else Basis(row["basis"] or ours)
+        example = Example(key, _unpacked(row["data"]), folder, basis, row["not_folder"], bool(row["fresh"]))
+        yield Stored(example, frozenset((row["flags"] or "").split()), bool(row["movable"]))
+
+
+def note_trained(db: Database, seeds: Mapping[int, int]) -> None:
+    query = "UPDATE messages SET seed = ?2 WHERE id = ?1 AND not_folder IS NOT ?2"
+    db.executemany(query, seeds.items())
+    db.execute(
+        f"""UPDATE messages SET stage = iif({_MOVABLE}, 'undecided', 'decided'), verdict = NULL
+            WHERE stage IN ('new', 'undecided') OR (stage = 'decided' AND {_MOVABLE})"""
+    )
+
+
+def save_verdicts(db: Database, keys: Iterable[int], verdicts: Mapping[int, Verdict]) -> None:
+    db.executemany("UPDATE messages SET stage = 'decided' WHERE id = ?", ((key,) for key in keys))
+    db.executemany(
+        "UPDATE messages SET verdict = ?, confidence = ?, nearest = ?, reason = ? WHERE id = ?",
+        ((v.folder, v.confidence, v.nearest, v.reason, key) for key, v in verdicts.items()),
+    )
+
+
+def end_backlog(db: Database) -> None:
+    """From the first call on, only mail that arrives later gives rise to new folders."""
+    if not fact(db, Fact.BACKLOG_SORTED):
+        db.execute("UPDATE messages SET fresh = 0")
+        set_fact(db, Fact.BACKLOG_SORTED, True)
+
+
+def candidates(db: Database) -> list[Candidate]:
+    query = f"""
+        SELECT p.id, m.id, p.mailbox, verdict, confidence, arrived, flags,
+               sender, discussion, bulk, dmarc_failed, sender IN correspondents
+        FROM messages m INDEXED BY messages_with_verdict
+        CROSS JOIN places p INDEXED BY places_by_message ON p.message = m.id
+        CROSS JOIN mailboxes b ON b.id = p.mailbox CROSS JOIN headers h ON h.message = m.id
+        WHERE verdict IS NOT NULL AND {_MOVABLE} AND NOT dirty AND watched AND present AND uid IS NOT NULL
+        ORDER BY p.id"""
+    flag_sets: dict[str, frozenset[str]] = {}  # shared, since a backlog has many messages and few flag sets
+    return [
+        Candidate(
+            place, key, box, folder, sure, at, flag_sets.setdefault(flags, frozenset(flags.split())), *rest
+        )
+        for place, key, box, folder, sure, at, flags, *rest in db.execute(query)
+    ]
+
+
+def note_filed(db: Database, key: int, folder: int | None) -> None:
+    db.execute("UPDATE messages SET folder = ?, basis = NULL, verdict = NULL WHERE id = ?", (folder, key))
+
+
+def note_undone(db: Database, key: int) -> None:
+    db.execute("UPDATE messages SET folder = NULL, basis = NULL, undone = 1 WHERE id = ?", (key,))

@@ -1,0 +1,116 @@
+"""The store's format. A released step is never edited: a change is a new step at the end."""
+
+MIGRATIONS = (
+    """
+    CREATE TABLE facts (key TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID;
+    CREATE TABLE models (key TEXT PRIMARY KEY, data BLOB NOT NULL);
+    CREATE TABLE correspondents (address TEXT PRIMARY KEY) WITHOUT ROWID;
+
+    -- Every mailbox the server has listed. Only watched ones and folders have their mail mirrored.
+    CREATE TABLE mailboxes (
+        id INTEGER PRIMARY KEY,
+        name TEXT NOT NULL UNIQUE,
+        path TEXT NOT NULL,
+        listed INTEGER NOT NULL DEFAULT 1,
+        watched INTEGER NOT NULL DEFAULT 0,
+        validity INTEGER,
+        next_uid INTEGER NOT NULL DEFAULT 1,
+        modseq INTEGER,
+        status TEXT,                  -- the STATUS reply that the mirror is known to match
+        scanned REAL NOT NULL DEFAULT 0
+    );
+
+    CREATE TABLE folders (
+        id INTEGER PRIMARY KEY,
+        name TEXT NOT NULL,
+        state TEXT NOT NULL,
+        origin TEXT NOT NULL,
+        mailbox INTEGER UNIQUE REFERENCES mailboxes,
+        keyword TEXT UNIQUE,
+        patterns TEXT NOT NULL DEFAULT '[]',
+        used REAL,
+        proved INTEGER NOT NULL DEFAULT 0
+    );
+    -- A folder's own profile has source = folder; the others came with a merge.
+    CREATE TABLE profiles (folder INTEGER NOT NULL, source INTEGER UNIQUE, data BLOB NOT NULL);
+
+    -- One row for each fingerprint. It outlives the mail, so that mail which comes back is recognised.
+    CREATE TABLE messages (
+        id INTEGER PRIMARY KEY,
+        fingerprint BLOB NOT NULL UNIQUE,
+        stage TEXT NOT NULL DEFAULT 'unfetched',
+        dirty INTEGER NOT NULL DEFAULT 1,
+        fresh INTEGER NOT NULL DEFAULT 1,
+        folder INTEGER,
+        basis TEXT,
+        not_folder INTEGER,
+        pinned INTEGER NOT NULL DEFAULT 0,
+        corrected REAL,
+        undone INTEGER NOT NULL DEFAULT 0,
+        doubled INTEGER NOT NULL DEFAULT 0,
+        seed INTEGER,
+        verdict INTEGER,
+        confidence REAL,
+        nearest INTEGER,
+        reason TEXT
+    );
+    CREATE INDEX messages_in_work ON messages (stage) WHERE stage IN ('unfetched', 'new', 'undecided');
+    CREATE INDEX messages_dirty ON messages (id) WHERE dirty;
+    CREATE INDEX messages_doubled ON messages (id) WHERE doubled;
+    CREATE INDEX messages_with_verdict ON messages (verdict) WHERE verdict IS NOT NULL;
+    CREATE INDEX messages_by_folder ON messages (folder) WHERE folder IS NOT NULL;
+    CREATE INDEX messages_corrected ON messages (corrected) WHERE corrected IS NOT NULL;
+
+    -- All that is kept of a message's words. The row goes when the mail does.
+    CREATE TABLE headers (
+        message INTEGER PRIMARY KEY REFERENCES messages,
+        message_id TEXT NOT NULL,
+        subject TEXT NOT NULL,
+        sender TEXT NOT NULL,
+        discussion INTEGER NOT NULL,
+        bulk INTEGER NOT NULL,
+        dmarc_failed INTEGER NOT NULL
+    );
+    CREATE TABLE texts (message INTEGER PRIMARY KEY REFERENCES messages, data BLOB NOT NULL);
+
+    -- One row for each copy on the server.
+    CREATE TABLE places (
+        id INTEGER PRIMARY KEY AUTOINCREMENT,
+        mailbox INTEGER NOT NULL REFERENCES mailboxes,
+        uid INTEGER,                  -- NULL from a change of UIDVALIDITY until the copy is found again
+        message INTEGER NOT NULL REFERENCES messages,
+        size INTEGER NOT NULL,
+        arrived REAL NOT NULL,
+        flags TEXT NOT NULL,
+        present INTEGER NOT NULL DEFAULT 1,
+        was_present INTEGER           -- when feedback last looked; NULL if it never has
+    );
+    CREATE UNIQUE INDEX places_by_uid ON places (mailbox, uid);
+    CREATE INDEX places_present ON places (mailbox, present);
+    CREATE INDEX places_by_message ON places (message);
+
+    CREATE TABLE journal (
+        id INTEGER PRIMARY KEY,
+        run REAL NOT NULL,            -- when the cycle or the undo began
+        written REAL NOT NULL,
+        action TEXT NOT NULL,
+        undoing INTEGER NOT NULL,
+        folder INTEGER,
+        source INTEGER REFERENCES mailboxes,
+        target INTEGER REFERENCES mailboxes,
+        name TEXT NOT NULL,           -- the keyword, or the mailbox as the server spelled it then
+        state TEXT NOT NULL
+    );
+    CREATE INDEX journal_unsettled ON journal (id) WHERE state != 'settled';
+    CREATE TABLE journal_items (
+        entry INTEGER NOT NULL REFERENCES journal,
+        place INTEGER NOT NULL,
+        message INTEGER NOT NULL REFERENCES messages,
+        confidence REAL,
+        outcome TEXT NOT NULL DEFAULT 'open',
+        landed INTEGER,               -- the place that the write made or changed
+        PRIMARY KEY (entry, place)
+    ) WITHOUT ROWID;
+    CREATE INDEX journal_items_by_message ON journal_items (message);
+    """,
+)

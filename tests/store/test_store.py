@@ -1,0 +1,42 @@
+import sqlite3
+
+import pytest
+
+from gspfolder.errors import Problem
+from gspfolder.mail.message import Message
+from gspfolder.store import database, mailboxes, messages, places, reports
+from gspfolder.store.database import Fact, fact, open_store, read_store, set_fact
+
+
+def test_a_migration_keeps_what_is_stored_and_is_whole_or_absent(tmp_path, monkeypatch):
+    path, released = tmp_path / "a" / "store", database.MIGRATIONS
+    with open_store(path) as db, db:
+        set_fact(db, Fact.PAUSED, True)
+    monkeypatch.setattr(database, "MIGRATIONS", (*released, "DROP TABLE facts;\nNONSENSE;\n"))
+    with pytest.raises(sqlite3.Error), open_store(path):
+        pass
+    monkeypatch.setattr(database, "MIGRATIONS", (*released, "CREATE TABLE later (x);\n"))
+    with open_store(path) as db:
+        assert fact(db, Fact.PAUSED) and db.execute("SELECT * FROM later").fetchall() == []
+    monkeypatch.setattr(database, "MIGRATIONS", released)
+    with pytest.raises(Problem, match="newer gspfolder"), open_store(path):
+        pass
+
+
+def test_looking_at_an_account_that_never_ran_leaves_no_state(tmp_path):
+    with read_store(tmp_path / "a" / "store") as db:
+        assert fact(db, Fact.LAST_GOOD) is None
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_message_comes_back_as_it_went_in_and_is_found_by_its_words(tmp_path):
+    message = Message(
+        "Größe 100% '); DROP TABLE texts;--", recipients=("a@b.example",), date=5, message_id="x@y"
+    )
+    with read_store(tmp_path / "store") as db:
+        places.add(db, mailboxes.note_listed(db, "INBOX", "INBOX"), 7, b"print", 10, 0, {"\\seen"})
+        (wanted,) = messages.unfetched(db)
+        messages.save_text(db, wanted.message, message)
+        assert [one.example.message for one in messages.load(db, [wanted.message])] == [message]
+        found = [len(reports.find(db, query)) for query in ("GRÖSSE 100%", "<x@y>", "1_0", "größe nothing")]
+        assert found == [1, 1, 0, 0]
