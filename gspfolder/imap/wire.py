@@ -1,0 +1,137 @@
+"""IMAP's notation, to and from plain values."""
+
+import hashlib
+import re
+import time
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import groupby
+from typing import Any
+
+from imapclient import imap_utf7
+from imapclient.response_parser import parse_fetch_response
+
+IDENTIFYING_HEADERS = "MESSAGE-ID DATE FROM TO SUBJECT LIST-ID"
+
+Fetched = dict[bytes, Any]
+
+_LIST_LINE = re.compile(rb'\(([^)]*)\) +(?:NIL|"\\?(.)") +(?:"((?:[^"\\]|\\.)*)"|(\S+))', re.IGNORECASE)
+_BUSY = re.compile(
+    r"\[(?:UNAVAILABLE|THROTTLED|INUSE)\]|throttl|bandwidth limit|not connected", re.IGNORECASE
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Listed:
+    name: str
+    delimiter: str | None
+    attributes: frozenset[str]
+
+    @property
+    def selectable(self) -> bool:
+        return not self.attributes & {"\\noselect", "\\nonexistent"}
+
+
+@dataclass(frozen=True, slots=True)
+class Summary:
+    uid: int
+    fingerprint: bytes
+    size: int
+    arrived: float
+    flags: frozenset[str]
+
+
+def quoted(name: str) -> str:
+    encoded: str = imap_utf7.encode(name).decode("ascii")
+    return '"' + encoded.replace("\\", "\\\\").replace('"', '\\"') + '"'
+
+
+def windows(uids: Iterable[int], size: int) -> Iterator[list[int]]:
+    ordered = sorted(uids)
+    return (ordered[start : start + size] for start in range(0, len(ordered), size))
+
+
+def uid_set(uids: Iterable[int]) -> str:
+    runs = ([uid for _, uid in run] for _, run in groupby(enumerate(sorted(uids)), lambda at: at[1] - at[0]))
+    return ",".join(f"{run[0]}:{run[-1]}" if len(run) > 1 else str(run[0]) for run in runs)
+
+
+def flag_set(flags: Iterable[object] | None) -> frozenset[str]:
+    """In lower case, since servers ignore case, and without \\Recent, which belongs to a session."""
+    names = (flag.decode(errors="replace") if isinstance(flag, bytes) else str(flag) for flag in flags or ())
+    return frozenset(name.lower() for name in names) - {"\\recent"}
+
+
+def listed(reply: list[Any]) -> list[Listed]:
+    """Leaves out a mailbox whose name is not valid modified UTF-7, since it could not be addressed."""
+    found = []
+    for line in reply:
+        head, literal = line if isinstance(line, tuple) else (line, None)
+        if not (match := _LIST_LINE.match(head)):
+            continue
+        attributes, delimiter, in_quotes, atom = match.groups()
+        raw = literal or atom or re.sub(rb"\\(.)", rb"\1", in_quotes)
+        try:
+            name = imap_utf7.decode(raw)
+        except UnicodeError:
+            continue
+        if name and imap_utf7.encode(name) == raw:
+            name = "INBOX" if name.upper() == "INBOX" else name
+            found.append(
+                Listed(name, delimiter.decode() if delimiter else None, flag_set(attributes.split()))
+            )
+    return found
+
+
+def status_values(reply: list[Any]) -> dict[str, int]:
+    items = reply[-1].rpartition(b"(")[2] if reply else b""
+    return {key.decode().upper(): int(value) for key, value in re.findall(rb"([A-Za-z]+) (\d+)", items)}
+
+
+def fetched(reply: list[Any]) -> dict[int, Fetched]:
+    """By UID. Replies are parsed one by one, so that another client's flag change cannot overwrite ours."""
+    found: dict[int, Fetched] = {}
+    parts = []
+    for part in reply:
+        parts.append(part)
+        if isinstance(part, tuple):  # a literal: the reply goes on
+            continue
+        for data in parse_fetch_response(parts, normalise_times=False, uid_is_key=False).values():
+            if b"UID" in data:
+                found.setdefault(data[b"UID"], {}).update(data)
+        parts = []
+    return found
+
+
+def section(data: Fetched) -> bytes | None:
+    return next((value for key, value in data.items() if key.startswith(b"BODY[")), None)
+
+
+def summary(uid: int, data: Fetched) -> Summary | None:
+    """None for a message that was expunged while it was fetched."""
+    arrived = data[b"INTERNALDATE"].timestamp() if data.get(b"INTERNALDATE") else 0.0
+    size = data.get(b"RFC822.SIZE") or 0
+    if b"X-GM-MSGID" in data:
+        identity = [b"%d" % data[b"X-GM-MSGID"]]
+    elif (headers := section(data)) is not None:
+        # Blind to the order and folding of headers, which a server need not keep when it copies.
+        lines = re.split(rb"\n(?![ \t])", headers.strip())
+        identity = sorted(b"".join(line.split()).lower() for line in lines)
+        if not any(line.startswith(b"message-id:") for line in identity):
+            identity.append(b"%d %d" % (arrived, size))  # a device's alerts can have equal headers
+    else:
+        return None
+    fingerprint = hashlib.blake2b(b"\n".join(identity), digest_size=16).digest()
+    return Summary(uid, fingerprint, size, arrived or time.time(), flag_set(data.get(b"FLAGS")))
+
+
+def addresses(headers: bytes) -> set[str]:
+    return set(re.findall(r"[^\s<>,;:\"()]+@[\w.-]+", headers.decode(errors="replace").lower()))
+
+
+def throttled_for(refusal: str) -> float | None:
+    """The seconds to wait, if the refusal is about the server's load and not about the command."""
+    if not _BUSY.search(refusal):
+        return None
+    suggested = re.search(r"(\d{1,9}) milliseconds", refusal)
+    return min(int(suggested[1]) / 1000, 3600) if suggested else 60.0
