@@ -112,7 +112,7 @@ class Account(_Table):
     parent: Text = "Sorted"
     interval: Duration = Field(default=300.0, ge=1)
     wait: Duration = 86400.0
-    max_folders: int = Field(default=30, ge=0, le=500)
+    max_folders: int = Field(default=30, ge=0, le=500, strict=True)
     keep: Annotated[tuple[Annotated[Text, AfterValidator(_sender)], ...], BeforeValidator(_listed)] = ()
     use_folders: Texts = ()
 
@@ -163,25 +163,31 @@ def default_path() -> Path:
     return platformdirs.user_config_path("gspfolder") / "config.toml"
 
 
+def read_text(path: Path) -> str:
+    try:
+        return path.read_text(encoding="utf-8-sig")
+    except FileNotFoundError:
+        raise UsageError(f"There is no config file at {path}; run `gspfolder init` to make one.") from None
+    except OSError as error:
+        raise UsageError(f"Cannot read {path}: {error.strerror}; check its permissions.") from None
+    except UnicodeDecodeError:
+        raise UsageError(f"{path} is not UTF-8; save it again as UTF-8.") from None
+
+
 def load(path: Path) -> tuple[Config, list[str]]:
+    return parse(read_text(path), path)
+
+
+def parse(text: str, path: Path) -> tuple[Config, list[str]]:
     """The config with its sound accounts, and a line for each mistake in the others.
 
     A mistake outside the accounts raises UsageError, which then lists every mistake.
     """
     try:
-        data = tomllib.loads(path.read_text(encoding="utf-8-sig"))
-    except FileNotFoundError:
-        raise UsageError(f"There is no config file at {path}; run `gspfolder init` to make one.") from None
-    except OSError as error:
-        raise UsageError(
-            f"Cannot read {path}: {error.strerror}; check the path and its permissions."
-        ) from None
-    except UnicodeDecodeError:
-        raise UsageError(f"{path} is not UTF-8; save it again as UTF-8.") from None
+        data = tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:
-        raise UsageError(
-            f'{path} is not valid TOML: {error}. Text goes in straight quotes: key = "text".'
-        ) from None
+        hint = 'Write each line as key = "text", with straight quotes and plain spaces.'
+        raise UsageError(f"{path} is not valid TOML: {error}. {hint}") from None
     context = {"folder": path.absolute().parent}
     try:
         return Config.model_validate(data, context=context), []

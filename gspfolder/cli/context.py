@@ -1,0 +1,100 @@
+"""What the commands share: common options, the config, and acting on each account in turn."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, TypeVar
+
+import typer
+
+from gspfolder.cli.output import complain
+from gspfolder.errors import UsageError
+
+if TYPE_CHECKING:
+    from gspfolder.learning.settings import Settings
+    from gspfolder.service.job import Job
+
+T = TypeVar("T")
+
+AccountOption = Annotated[str | None, typer.Option("--account", metavar="NAME", help="Only this account.")]
+JsonOption = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
+YesOption = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")]
+
+
+@dataclass
+class Invocation:
+    """The global options, and the exit code so far."""
+
+    config: Path | None
+    debug: bool
+    exit_code: int = 0
+
+    def config_path(self) -> Path:
+        from gspfolder.config import default_path
+
+        return self.config.expanduser() if self.config else default_path()
+
+    def fail(self, line: str, exit_code: int) -> None:
+        """Report a problem that does not stop the other accounts."""
+        complain(line)
+        self.exit_code = max(self.exit_code, exit_code)
+
+
+def invocation(ctx: typer.Context) -> Invocation:
+    found: Invocation = ctx.obj
+    return found
+
+
+def jobs(ctx: typer.Context, only: str | None) -> list[Job]:
+    """The chosen accounts. Mistakes in the config of others are reported and stop nothing."""
+    from gspfolder.config import load
+    from gspfolder.service.job import Job
+
+    path = invocation(ctx).config_path()
+    config, mistakes = load(path)
+    found = [Job.of(config, name) for name in config.accounts if only in (None, name)]
+    if not found and mistakes:
+        raise UsageError("\n".join(mistakes))
+    if not config.accounts:
+        raise UsageError(f"{path} has no accounts; run `gspfolder init` to add one.")
+    if not found:
+        raise UsageError(f"{path} has no account {only!r}; it has {', '.join(config.accounts)}.")
+    for mistake in mistakes if only is None else ():
+        invocation(ctx).fail(mistake, UsageError.exit_code)
+    return found
+
+
+def each_account(ctx: typer.Context, only: str | None, act: Callable[[Job], T]) -> dict[str, T]:
+    """The results by account name. An account that fails gets one line, and the others go on."""
+    from gspfolder.service.trouble import as_problem
+
+    results = {}
+    for job in jobs(ctx, only):
+        try:
+            results[job.name] = act(job)
+        except (typer.Abort, typer.Exit):
+            raise
+        except Exception as error:
+            problem = as_problem(error)
+            invocation(ctx).fail(f"{job.name}: {problem}", problem.exit_code)
+    return results
+
+
+def engine_settings(ctx: typer.Context) -> Settings:
+    """For commands on local files, which need no config: the [engine] table if there is a config."""
+    from gspfolder.config import load
+    from gspfolder.learning.settings import Settings
+
+    path = invocation(ctx).config_path()
+    return load(path)[0].engine if invocation(ctx).config or path.exists() else Settings()
+
+
+def confirm(question: str, yes: bool) -> None:
+    if yes:
+        return
+    if not sys.stdin.isatty():
+        raise UsageError(f"{question} There is no terminal to ask on; add --yes to go ahead.")
+    typer.confirm(question, abort=True, err=True)

@@ -1,0 +1,95 @@
+"""gspfolder demo: the real cycle, on a made-up mailbox behind a real IMAP server."""
+
+from __future__ import annotations
+
+import sys
+import tempfile
+import time
+from contextlib import suppress
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from gspfolder.cli.context import JsonOption
+from gspfolder.cli.output import count, emit_json, folder_list, progress, say
+from gspfolder.progress import unwatched
+
+if TYPE_CHECKING:
+    from gspfolder.service.job import Job
+
+SERVE_INTERVAL = 5.0
+
+
+def demo(
+    serve: Annotated[bool, typer.Option("--serve", help="Keep the server up, for a mail client.")] = False,
+    as_json: JsonOption = False,
+) -> None:
+    """Watch it sort a made-up mailbox. Needs no account."""
+    from gspfolder.config import Account
+    from gspfolder.learning.settings import Settings
+    from gspfolder.service import demo_mail, demo_server
+    from gspfolder.service.cycle import cycle
+    from gspfolder.service.job import Job
+
+    port = demo_server.start()
+    account = Account(
+        host=demo_server.HOST,
+        port=port,
+        security="none",
+        username=demo_server.USER,
+        password_command=(sys.executable, "-c", f"print({demo_server.PASSWORD!r})"),
+    )
+    with tempfile.TemporaryDirectory(prefix="gspfolder-demo-") as state:
+        job = Job("demo", account, Settings(), Path(state))
+        with progress() as report:
+            report("Making up a mailbox", 0, 0)
+            demo_server.deliver(port, demo_mail.generate(datetime.now(UTC)))
+            cycle(job, report)
+        _show(job, as_json)
+        if serve:
+            _keep_serving(job, demo_server.PASSWORD)
+
+
+def _show(job: Job, as_json: bool) -> None:
+    from gspfolder.cli.status import show_staying
+    from gspfolder.service.overview import overview
+    from gspfolder.store import reports
+    from gspfolder.store.database import read_store
+
+    with read_store(job.database) as db:
+        view = overview(db, job)
+        folders = [
+            (shelf.title, shelf.size, [line.subject for line in reports.lines_in(db, shelf.folder.id)])
+            for shelf in view.shelves
+        ]
+    if as_json:
+        listed = [{"name": name, "messages": size, "subjects": subjects} for name, size, subjects in folders]
+        emit_json({"folders": listed, "staying": view.staying})
+        return
+    total = view.filed + view.staying.total()
+    say(f"Sorted {view.filed:,} of {count(total, 'made-up message')} over IMAP, with no rules or training:")
+    say()
+    folder_list(folders)
+    show_staying(view)
+    say()
+    say("`gspfolder init` shows what it would do with your mail, before it changes any.")
+
+
+def _keep_serving(job: Job, password: str) -> None:
+    from gspfolder.service.cycle import cycle, summary
+    from gspfolder.service.stopping import Stopped, stoppable
+
+    account = job.account
+    sys.stdout.flush()
+    print(
+        f"\nOpen it in a mail client: server {account.host}, port {account.port}, no encryption,\n"
+        f"user {account.username}, password {password}. Ctrl-C stops it and leaves nothing behind.",
+        file=sys.stderr,
+    )
+    with suppress(Stopped, KeyboardInterrupt), stoppable(unwatched) as report:
+        while True:
+            time.sleep(SERVE_INTERVAL)
+            if line := summary(cycle(job, report)):
+                print(line, file=sys.stderr)

@@ -1,0 +1,115 @@
+"""gspfolder init: from an address to a running service, showing everything before it is done."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from gspfolder.cli.context import YesOption, invocation
+from gspfolder.cli.output import count, progress, say
+from gspfolder.errors import Problem, SignInRefused
+
+if TYPE_CHECKING:
+    from gspfolder.service.job import Job
+
+WORTH_OFFERING = 0.1  # the share of mail that the owner's own folders must be able to take
+
+Text = str | None
+Texts = list[str] | None
+
+
+def init(
+    ctx: typer.Context,
+    address: Annotated[Text, typer.Option(metavar="TEXT", help="Your mail address.")] = None,
+    account: Annotated[Text, typer.Option(metavar="NAME", help="What to call the account.")] = None,
+    host: Annotated[
+        Text, typer.Option(metavar="TEXT", help="The IMAP server, if it is not a known one.")
+    ] = None,
+    port: Annotated[int | None, typer.Option(metavar="N", help="Its port, if not the usual one.")] = None,
+    security: Annotated[Text, typer.Option(metavar="KIND", help="tls, starttls or none.")] = None,
+    username: Annotated[Text, typer.Option(metavar="TEXT", help="If it is not the address.")] = None,
+    ca_file: Annotated[Path | None, typer.Option(metavar="FILE", help="A private CA's certificate.")] = None,
+    password_command: Annotated[Text, typer.Option(metavar="CMD", help="Prints the password.")] = None,
+    client_id: Annotated[Text, typer.Option(metavar="ID", help="Sign in with this OAuth app.")] = None,
+    use_folders: Annotated[Texts, typer.Option(metavar="GLOB", help="Also file into these folders.")] = None,
+    rename: Annotated[Texts, typer.Option(metavar="OLD=NEW", help="Rename a proposed folder.")] = None,
+    reject: Annotated[Texts, typer.Option(metavar="NAME", help="Do not make this folder.")] = None,
+    service: Annotated[bool, typer.Option("--service", help="Install and start the systemd unit.")] = False,
+    yes: YesOption = False,
+) -> None:
+    """Set up an account, step by step.
+
+    Nothing in your mailbox changes until the service starts or you call `gspfolder run`. With --yes it
+    asks nothing, and reads the password from a pipe.
+    """
+    from gspfolder.cli import init_account, init_folders
+    from gspfolder.cli.plan import dry_cycle
+    from gspfolder.service import config_edit
+
+    path = invocation(ctx).config_path()
+    given = init_account.Given(
+        address, account, host, port, security, username, ca_file, password_command, client_id
+    )
+    job, text = init_account.choose(path, given, ask=not yes)
+    if text is not None:
+        _sign_in(job, tries=1 if yes else 3)
+        config_edit.save(path, text)
+        say(f"Saved the account in {path}.")
+    if globs := use_folders or _offer_own_folders(job, ask=not yes):
+        config_edit.save(path, config_edit.with_setting(path, job.name, "use_folders", globs))
+        job = init_account.job_in(path, job.name)
+    dry_cycle(ctx, job)
+    init_folders.review(job, rename or [], reject or [], ask=not yes)
+    _offer_service(path, service, ask=not yes)
+
+
+def _sign_in(job: Job, tries: int) -> None:
+    from gspfolder.cli.login import store_secret
+
+    while True:
+        try:
+            say(f"{job.name}: {store_secret(job.name, job.account)}")
+            return
+        except SignInRefused:
+            tries -= 1
+            if not tries or job.account.password_command or job.account.oauth:
+                raise Problem("The server refused the sign-in; check the user name and password.") from None
+            say("The server refused that password.")
+
+
+def _offer_own_folders(job: Job, ask: bool) -> list[str]:
+    from gspfolder.learning.own import trial
+    from gspfolder.service.own_mail import own_mail
+
+    if job.account.use_folders:
+        return []
+    with progress() as report:
+        mail = own_mail(job, report)
+        if len(set(mail.paths)) < 2:
+            return []
+        report("Trying your own folders", 0, 0)
+        result = trial(mail.messages, mail.paths, job.engine)
+    say()
+    say(f"You have {count(len(set(mail.paths)), 'folder')} of your own.")
+    if result.coverage < WORTH_OFFERING:
+        say("Too little of their mail could have been filed with confidence, so they are left alone.")
+        return []
+    say(f"Replaying their recent mail, gspfolder would have filed {result.coverage:.0%} of it,")
+    say(f"and {result.precision:.0%} of that where you put it.")
+    if not ask:
+        say('To have it file there too, add --use-folders "*".')
+    return ["*"] if ask and typer.confirm("File into your own folders too?") else []
+
+
+def _offer_service(path: Path, wanted: bool, ask: bool) -> None:
+    from gspfolder.service import unit
+
+    say()
+    if wanted or (ask and unit.available() and typer.confirm("Start sorting now, and at every login?")):
+        say(f"Started {unit.install(path)}.")
+        say("`gspfolder status` shows how it is going, and `gspfolder undo --all` puts everything back.")
+    else:
+        say("Nothing in your mailbox has changed. `gspfolder run --once` sorts it as shown,")
+        say("and `gspfolder run` goes on sorting. `gspfolder undo --all` puts everything back.")

@@ -1,0 +1,86 @@
+"""The entry point. Commands import what they need when they run, so that --help is quick."""
+
+import os
+import sys
+from importlib.metadata import version
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from gspfolder.cli import check, demo, explain, forget, init, login, pause, plan, report, run, status, undo
+from gspfolder.cli.context import Invocation
+from gspfolder.cli.output import complain, say
+from gspfolder.service.logs import start_logging
+
+app = typer.Typer(
+    no_args_is_help=True,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,  # its tracebacks can show local variables, and so a password
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+_COMMANDS = (
+    demo.demo,
+    init.init,
+    login.login,
+    check.check,
+    plan.plan,
+    run.run,
+    status.status,
+    explain.explain,
+    report.report,
+    undo.undo,
+    pause.pause,
+    pause.resume,
+    forget.forget,
+)
+for command in _COMMANDS:
+    app.command()(command)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        say(f"gspfolder {version('gspfolder')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    ctx: typer.Context,
+    config: Annotated[Path | None, typer.Option(metavar="FILE", help="The config file to use.")] = None,
+    debug: Annotated[bool, typer.Option("--debug", help="Log more, with tracebacks.")] = False,
+    _version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
+    ] = False,
+) -> None:
+    """Sorts your mail into folders named after the patterns in its subjects.
+
+    Try `gspfolder demo`, then set up your own account with `gspfolder init`.
+    """
+    ctx.obj.config, ctx.obj.debug = config, debug
+    start_logging(debug)
+
+
+def invoke(arguments: list[str]) -> int:
+    """Run one command line and return its exit code."""
+    invocation = Invocation(None, False)
+    try:
+        app(arguments, prog_name="gspfolder", obj=invocation)
+    except SystemExit as ending:
+        return int(ending.code or invocation.exit_code)
+    except Exception as error:
+        from gspfolder.service.trouble import as_problem
+
+        problem = as_problem(error)
+        for line in str(problem).split("\n"):
+            complain(line)
+        return problem.exit_code
+    return invocation.exit_code
+
+
+def main() -> None:
+    os.umask(0o077)
+    for stream in (sys.stdout, sys.stderr):
+        stream.reconfigure(errors="replace")  # type: ignore[union-attr]
+    sys.exit(invoke(sys.argv[1:]))

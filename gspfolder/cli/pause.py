@@ -1,0 +1,28 @@
+"""gspfolder pause and resume."""
+
+from typing import Annotated
+
+import typer
+
+from gspfolder.cli.context import AccountOption, each_account
+from gspfolder.cli.output import say
+
+
+def pause(ctx: typer.Context, account: AccountOption = None) -> None:
+    """Stop filing until `resume`."""
+    from gspfolder.service import switch
+
+    for name in each_account(ctx, account, switch.pause):
+        say(f"{name}: paused.")
+
+
+def resume(
+    ctx: typer.Context,
+    refile: Annotated[bool, typer.Option("--refile", help="Also file the mail that undo put back.")] = False,
+    account: AccountOption = None,
+) -> None:
+    """Go on filing after `pause` or `undo --all`."""
+    from gspfolder.service import switch
+
+    for name in each_account(ctx, account, lambda job: switch.resume(job, refile)):
+        say(f"{name}: resumed. The next cycle files {'undone and ' if refile else ''}waiting mail.")

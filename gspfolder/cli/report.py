@@ -1,0 +1,96 @@
+"""gspfolder report: one self-contained HTML page."""
+
+from __future__ import annotations
+
+import json
+import os
+from collections import Counter, defaultdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from gspfolder.cli.context import AccountOption, each_account, engine_settings
+from gspfolder.cli.output import progress, say
+from gspfolder.errors import UsageError
+
+if TYPE_CHECKING:
+    from gspfolder.service.job import Job
+    from gspfolder.service.page import Section
+
+
+def report(
+    ctx: typer.Context,
+    output: Annotated[Path, typer.Option("--output", "-o", metavar="FILE", help="The page to write.")],
+    paths: Annotated[
+        list[Path] | None,
+        typer.Argument(metavar="[PATH]...", help="Local mail, or the saved output of `cluster --json`."),
+    ] = None,
+    plan: Annotated[bool, typer.Option("--plan", help="Look at the server first, as `plan` does.")] = False,
+    account: AccountOption = None,
+) -> None:
+    """Write an HTML page on the folders and recent moves."""
+    from gspfolder.cli.plan import dry_cycle
+    from gspfolder.service import page
+    from gspfolder.store.database import read_store
+
+    def one(job: Job) -> Section:
+        if plan:
+            dry_cycle(ctx, job)
+        with read_store(job.database) as db:
+            return page.account_section(db, job)
+
+    if not paths:
+        sections = list(each_account(ctx, account, one).values())
+    elif all(path.suffix.lower() == ".json" for path in paths):
+        sections = [_saved(path) for path in paths]
+    else:
+        sections = [_local(ctx, paths)]
+    if sections:
+        _write_private(output, page.render(sections))
+        say(f"Wrote {output}.")
+
+
+def _write_private(path: Path, text: str) -> None:
+    """It holds subjects, so also a file that was there before becomes the owner's alone."""
+    with path.open("w", encoding="utf-8") as file:
+        if path.is_file():
+            os.fchmod(file.fileno(), 0o600)
+        file.write(text)
+
+
+def _saved(path: Path) -> Section:
+    from gspfolder.service.overview import NO_FOLDER
+    from gspfolder.service.page import Card, Sample, Section
+
+    try:
+        result = json.loads(path.read_bytes())
+        cards = [
+            Card(str(folder["name"]), [Sample(str(message["subject"])) for message in folder["messages"]])
+            for folder in result["folders"]
+        ]
+        return Section(path.stem, cards, +Counter({NO_FOLDER: len(result["unfiled"])}))
+    except (ValueError, KeyError, TypeError):
+        raise UsageError(f"{path} is not the output of `gspfolder cluster --json`; write it again.") from None
+
+
+def _local(ctx: typer.Context, paths: list[Path]) -> Section:
+    from gspfolder.learning.engine import sort
+    from gspfolder.mail import local
+    from gspfolder.mail.bulk import parse_all
+    from gspfolder.service.overview import NO_FOLDER
+    from gspfolder.service.page import Card, Sample, Section
+
+    with progress() as report:
+        report("Reading mail", 0, 0)
+        messages = list(parse_all(mail.raw for path in paths for mail in local.read(path)))
+        names = sort(messages, engine_settings(ctx), progress=report)
+    folders = defaultdict(list)
+    for name, message in zip(names, messages, strict=True):
+        folders[name].append(Sample(message.subject, message.date))
+    cards = sorted(
+        (Card(name, mail) for name, mail in folders.items() if name), key=lambda card: -len(card.mail)
+    )
+    return Section(
+        ", ".join(path.resolve().name for path in paths), cards, +Counter({NO_FOLDER: len(folders[None])})
+    )

@@ -1,0 +1,63 @@
+"""gspfolder run: the daemon, or one cycle."""
+
+from __future__ import annotations
+
+import os
+import sys
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from gspfolder.cli.context import AccountOption, JsonOption, each_account, invocation, jobs
+from gspfolder.cli.output import emit_json, progress, say
+
+if TYPE_CHECKING:
+    from gspfolder.service.job import Job
+
+
+def run(
+    ctx: typer.Context,
+    once: Annotated[bool, typer.Option("--once", help="Run one cycle and exit.")] = False,
+    account: AccountOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Sort mail as it arrives, until stopped."""
+    if once:
+        _once(ctx, account, as_json)
+        return
+    from gspfolder.service.daemon import serve
+
+    serve(jobs(ctx, account))
+    sys.stdout.flush()
+    os._exit(invocation(ctx).exit_code)  # a thread that waits on a silent server must not hold up the stop
+
+
+def _once(ctx: typer.Context, account: str | None, as_json: bool) -> None:
+    from dataclasses import asdict
+
+    from gspfolder.service.cycle import cycle, summary
+    from gspfolder.service.stopping import Stopped, stoppable
+    from gspfolder.service.trouble import as_problem, record_failure
+
+    def one_cycle(job: Job) -> dict[str, object]:
+        try:
+            with progress() as bar, stoppable(bar) as report:
+                result = cycle(job, report)
+        except Exception as error:
+            problem = as_problem(error)
+            record_failure(job, str(problem))
+            raise problem from None
+        if not as_json:
+            paused = "; filing is paused until `gspfolder resume`" if result.paused else ""
+            say(f"{job.name}: {summary(result) or 'nothing to do'}{paused}")
+        for text in result.tally.problems:
+            invocation(ctx).fail(f"{job.name}: {text}", 1)
+        return {"name": job.name, "paused": result.paused, **asdict(result.tally)}
+
+    try:
+        results = each_account(ctx, account, one_cycle)
+    except Stopped:
+        print("Stopped. The next run goes on from here.", file=sys.stderr)
+        return
+    if as_json:
+        emit_json({"accounts": list(results.values())})

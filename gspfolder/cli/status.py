@@ -1,0 +1,77 @@
+"""gspfolder status: health and folders, from the store alone."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import typer
+
+from gspfolder.cli.context import AccountOption, JsonOption, each_account
+from gspfolder.cli.output import count, emit_json, iso, moment, say, table
+
+if TYPE_CHECKING:
+    from gspfolder.service.job import Job
+    from gspfolder.service.overview import Overview
+
+
+def status(ctx: typer.Context, account: AccountOption = None, as_json: JsonOption = False) -> None:
+    """Show the last cycle, the folders and the waiting mail."""
+    from gspfolder.service.overview import overview
+    from gspfolder.store.database import read_store
+
+    def one(job: Job) -> Overview:
+        with read_store(job.database) as db:
+            return overview(db, job)
+
+    views = list(each_account(ctx, account, one).values())
+    if as_json:
+        emit_json({"accounts": [_as_json(view) for view in views]})
+        return
+    for view in views:
+        _show(view)
+        if view is not views[-1]:
+            say()
+
+
+def _show(view: Overview) -> None:
+    failing = view.last_error is not None and view.last_error[0] > (view.last_good or 0)
+    state = "failing" if failing else "healthy" if view.last_good else "not run yet"
+    say(f"{view.name}: {state}{', paused' if view.paused else ''}")
+    say(f"Last good cycle: {moment(view.last_good)}")
+    if view.last_error:
+        say(f"Last error:      {moment(view.last_error[0])}  {view.last_error[1]}")
+    if view.doubled:
+        say(f"In two folders:  {count(view.doubled, 'message')}, by another client. Both copies are kept.")
+    if view.shelves:
+        say()
+        rows = ((shelf.size, len(shelf.due) + len(shelf.later), shelf.title) for shelf in view.shelves)
+        table(("  Filed", "Waiting", view.mode.removesuffix("s").capitalize()), rows)
+    show_staying(view)
+
+
+def show_staying(view: Overview) -> None:
+    if view.staying:
+        say()
+        table(("Staying", "Because"), ((size, reason) for reason, size in view.staying.most_common()))
+
+
+def _as_json(view: Overview) -> dict[str, object]:
+    error = view.last_error and {"time": iso(view.last_error[0]), "text": view.last_error[1]}
+    return {
+        "name": view.name,
+        "mode": view.mode,
+        "paused": view.paused,
+        "last_good_cycle": iso(view.last_good),
+        "last_error": error,
+        "folders": [
+            {
+                "name": s.title,
+                "messages": s.size,
+                "waiting": len(s.due) + len(s.later),
+                "patterns": s.folder.patterns,
+            }
+            for s in view.shelves
+        ],
+        "staying": view.staying,
+        "in_two_folders": view.doubled,
+    }

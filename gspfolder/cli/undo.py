@@ -1,0 +1,73 @@
+"""gspfolder undo: put filed mail back."""
+
+from __future__ import annotations
+
+import time
+from contextlib import suppress
+from datetime import datetime
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from gspfolder.cli.context import AccountOption, YesOption, confirm, each_account, invocation
+from gspfolder.cli.output import count, moment, progress, say
+from gspfolder.errors import UsageError
+
+if TYPE_CHECKING:
+    from gspfolder.service.job import Job
+
+
+def undo(
+    ctx: typer.Context,
+    last: Annotated[bool, typer.Option("--last", help="What the last cycle filed.")] = False,
+    since: Annotated[
+        str | None,
+        typer.Option(metavar="T", help="What was filed since a time (2026-05-31 14:00) or age (2h)."),
+    ] = None,
+    folder: Annotated[str | None, typer.Option(metavar="F", help="What was filed into this folder.")] = None,
+    everything: Annotated[bool, typer.Option("--all", help="Everything. Also pauses filing.")] = False,
+    yes: YesOption = False,
+    account: AccountOption = None,
+) -> None:
+    """Put filed mail back where it was.
+
+    Mail that you have moved since stays where you put it. Undone mail is filed again only after
+    `gspfolder resume --refile`.
+    """
+    from gspfolder.service import undo as service
+
+    if sum((last, since is not None, bool(folder), everything)) != 1:
+        raise UsageError("Say what to undo with one of --last, --since T, --folder F and --all.")
+    scope = service.Scope(last, None if since is None else _moment(since), folder)
+    what = f"into {folder}" if folder else "by the last cycle" if last else "so far"
+    what = what if since is None else f"since {moment(scope.since)}"
+    confirm(f"Put back the mail filed {what}?", yes)
+    unknown: list[str] = []
+
+    def one(job: Job) -> None:
+        try:
+            with progress() as report:
+                undone = service.undo(job, scope, report)
+        except service.NoSuchFolder as error:
+            unknown.append(f"{job.name}: {error}")
+            return
+        removed = f", removed {count(undone.folders, 'empty folder')}" if undone.folders else ""
+        paused = " Filing is paused." if everything else ""
+        say(f"{job.name}: put back {count(undone.messages, 'message')}{removed}.{paused}")
+        for text in undone.problems:
+            invocation(ctx).fail(f"{job.name}: {text}", 1)
+
+    if len(each_account(ctx, account, one)) == len(unknown) > 0:  # one account that has the folder is enough
+        raise UsageError("\n".join(unknown))
+
+
+def _moment(text: str) -> float:
+    from gspfolder.config import parse_duration
+
+    with suppress(ValueError):
+        return time.time() - parse_duration(text.removesuffix("ago"))
+    with suppress(ValueError, OverflowError):
+        return datetime.fromisoformat(text.strip()).timestamp()
+    raise UsageError(
+        f'--since {text}: give a time like "2026-05-31" or "2026-05-31 14:00", or an age like "2h".'
+    )

@@ -1,0 +1,85 @@
+"""Why one message went where it did, or stayed."""
+
+from dataclasses import dataclass
+
+from gspfolder.filing.rules import distrust
+from gspfolder.learning.lessons import Basis, Evidence
+from gspfolder.service.job import Job
+from gspfolder.service.overview import NO_FOLDER, current_plan, stored_mode, titles
+from gspfolder.store import mailboxes, messages, places, reports, standings
+from gspfolder.store.database import Database, Fact, fact, model
+from gspfolder.store.reports import Line
+
+
+@dataclass(frozen=True)
+class Explanation:
+    line: Line
+    where: list[str]
+    outcome: str
+    until: float | None  # when its wait is over
+    folder: str | None  # the one it is in, is bound for, or came closest to
+    confidence: float | None
+    evidence: Evidence
+    history: list[tuple[float, str]]
+
+
+def explain(db: Database, job: Job, lines: list[Line]) -> list[Explanation]:
+    explainer = _Explainer(db, job)
+    return [explainer.explain(line) for line in lines]
+
+
+class _Explainer:
+    def __init__(self, db: Database, job: Job) -> None:
+        from gspfolder.learning.engine import Sorter
+
+        self.db, self.job, self.names = db, job, titles(db, job)
+        self.holds = {one.message: hold for one, hold in current_plan(db, job, stored_mode(db)).held}
+        trained = model(db, "model")
+        self.sorter = Sorter(trained, job.engine) if trained else None
+
+    def explain(self, line: Line) -> Explanation:
+        db = self.db
+        (stored,) = messages.load(db, [line.key])
+        standing, verdict = standings.load(db, line.key)
+        judged, hold = reports.judgement(db, line.key), self.holds.get(line.key)
+        folder = next((f for f in (standing.folder, verdict, judged.nearest) if f is not None), None)
+        message = stored.example.message
+        if standing.folder is not None:
+            how = {None: "filed in", Basis.CORRECTED: "you moved it to"}.get(
+                standing.basis, "it was found in"
+            )
+            outcome = f"{how} {self.names[folder]}"
+        elif standing.pinned:
+            source = f" out of {self.names[standing.not_folder]}" if standing.not_folder is not None else ""
+            outcome = f"stays, because you moved it{source}"
+        elif judged.undone:
+            outcome = "stays, because you undid its filing; `gspfolder resume --refile` files it again"
+        elif hold:
+            outcome = f"{'waits' if hold.passes else 'stays'}, because {hold.reason}"
+        elif verdict is not None:
+            outcome = (
+                "waits, because filing is paused"
+                if fact(db, Fact.PAUSED)
+                else "will be filed by the next cycle"
+            )
+        else:
+            reason = distrust(message, stored.flags, self.job.account.keep) or judged.reason or NO_FOLDER
+            outcome = f"stays, because {reason}"
+        return Explanation(
+            line,
+            [
+                mailboxes.get(db, copy.mailbox).path
+                for copy in places.of_message(db, line.key)
+                if copy.present
+            ],
+            outcome,
+            hold.until if hold and hold.passes else None,
+            self.names.get(folder),
+            None if standing.basis else judged.confidence,
+            self.sorter.explain(message, folder) if self.sorter else Evidence("", ()),
+            [(write.time, self._told(write)) for write in reports.writes_to(db, line.key)],
+        )
+
+    def _told(self, write: reports.Write) -> str:
+        verb = "taken back out of" if write.undoing else "filed in"
+        return f"{verb} {self.names.get(write.folder, 'a folder')}"

@@ -1,0 +1,39 @@
+"""One account with all that is needed to work on it."""
+
+import hashlib
+from dataclasses import dataclass
+from pathlib import Path
+
+from gspfolder.config import Account, Config
+from gspfolder.learning.settings import Settings
+
+
+@dataclass(frozen=True)
+class Job:
+    name: str
+    account: Account
+    engine: Settings
+    folder: Path
+
+    @classmethod
+    def of(cls, config: Config, name: str) -> "Job":
+        return cls(name, config.accounts[name], config.engine, config.state_dir / name)
+
+    @property
+    def database(self) -> Path:
+        return self.folder / "store.sqlite"
+
+    @property
+    def setup(self) -> str:
+        """Changes whenever the account's config does."""
+        return _digest(self.account, self.engine)
+
+    @property
+    def learning_setup(self) -> str:
+        """Changes whenever a setting does that training depends on."""
+        account = self.account
+        return _digest(self.engine, account.max_folders, account.keep, account.mode == "keywords")
+
+
+def _digest(*values: object) -> str:
+    return hashlib.sha256(repr(values).encode()).hexdigest()[:16]

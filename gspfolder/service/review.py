@@ -1,0 +1,128 @@
+"""Draws the conclusions from the mirror: corrections, merges, and mail that is gone."""
+
+import time
+from collections import Counter
+
+from gspfolder.errors import Problem
+from gspfolder.filing.feedback import Sighting, Standing, interpret, merged_into
+from gspfolder.filing.folders import DAY, Mode, Origin, State, keyword_prefix
+from gspfolder.filing.rules import DELETED
+from gspfolder.learning.lessons import MIN_MESSAGES, Basis
+from gspfolder.service.work import Work
+from gspfolder.store import folders, journal, mailboxes, messages, places, standings
+from gspfolder.store.database import Fact, fact, scrub, set_fact
+from gspfolder.store.journal import Phase
+
+
+def refuse_a_wiped_server(work: Work) -> None:
+    """Everything gone at once is a fault or another mailbox, and far from a lesson."""
+    db = work.db
+    sorting = any(folder.state is State.ACTIVE for folder in folders.load(db).values())
+    vanished = places.all_vanished(db) if sorting else 0
+    wiped = vanished >= MIN_MESSAGES and fact(db, Fact.WIPED) != "accepted"
+    if wiped or fact(db, Fact.WIPED):
+        with db:
+            set_fact(db, Fact.WIPED, "seen" if wiped else None)
+    if wiped:
+        raise Problem(
+            f"All {vanished:,} known messages are gone from the server, so nothing was learned or filed. "
+            "If you removed them, run `gspfolder resume`; for a new mailbox, `gspfolder forget`."
+        )
+
+
+def review(work: Work) -> None:
+    db = work.db
+    # A write of unknown outcome may be what moved a message, so the owner cannot be credited yet.
+    doubts = (
+        (Phase.OPEN, Phase.DELETING) if work.server.writable else (Phase.OPEN, Phase.DELETING, Phase.LAPSED)
+    )
+    in_doubt = journal.messages_in_doubt(db, *doubts)
+    keys = [key for key in standings.dirty(db) if key not in in_doubt]
+    if not keys:
+        return
+    with db:
+        reviewer = _Reviewer(work)
+        for key in keys:
+            reviewer.review(key)
+        reviewer.finish()
+    if reviewer.purged:
+        scrub(db)
+
+
+class _Reviewer:
+    def __init__(self, work: Work) -> None:
+        self.work, self.db, self.now = work, work.db, time.time()
+        self.folders = folders.load(self.db)
+        self.in_mailbox = {folder.mailbox: folder.id for folder in self.folders.values() if folder.mailbox}
+        self.with_keyword = {folder.keyword: folder.id for folder in self.folders.values() if folder.keyword}
+        self.watched = {mailbox.id for mailbox in mailboxes.by_name(self.db).values() if mailbox.watched}
+        self.prefix = keyword_prefix(work.job.account.parent) if work.layout.mode is Mode.KEYWORDS else None
+        self.purged = False
+        self.left: Counter[int] = Counter()  # by folder: messages that left it for nowhere we can see
+        self.drained: set[int] = set()
+        self.filled: set[int] = set()
+
+    def review(self, key: int) -> None:
+        copies = places.of_message(self.db, key)
+        live = [copy for copy in copies if copy.present and DELETED not in copy.flags]
+        was, verdict = standings.load(self.db, key)
+        stayed_in = {copy.mailbox for copy in live if copy.was_present}
+        familiar = any(copy.was_present is not None for copy in copies)
+        sighting = Sighting(
+            folders=frozenset(folder for copy in live for folder in self._folders_of(copy)),
+            watched=any(copy.mailbox in self.watched for copy in live),
+            familiar=familiar,
+            travelled=familiar and any(c.was_present is None and c.mailbox not in stayed_in for c in live),
+            verdict=verdict,
+        )
+        standing = interpret(was, sighting)
+        if standing != was:
+            self._learn(key, was, standing)
+        doubled = self._doubled(standing, live)
+        self.work.tally.doubled += doubled and sighting.travelled
+        standings.note_reviewed(self.db, key, doubled)
+        if not any(copy.present for copy in copies):
+            messages.purge(self.db, key)
+            self.purged = True
+
+    def _folders_of(self, copy: places.Place) -> set[int]:
+        if copy.mailbox in self.in_mailbox:
+            return {self.in_mailbox[copy.mailbox]}
+        for flag in sorted(copy.flags - self.with_keyword.keys()) if self.prefix else ():
+            name = flag.removeprefix(self.prefix or "")
+            if name != flag and name.replace("-", "").replace("_", "").isalnum() and name.isascii():
+                self.with_keyword[flag] = folders.adopt(self.db, name, Origin.ADOPTED, keyword=flag)
+        return {self.with_keyword[flag] for flag in copy.flags & self.with_keyword.keys()}
+
+    def _doubled(self, standing: Standing, live: list[places.Place]) -> bool:
+        """Mail we moved that is in a second mailbox too: the owner's copy, or a race with another client."""
+        ours = standing.folder is not None and standing.basis is None and standing.pinned
+        return ours and not self.work.server.gmail and len({copy.mailbox for copy in live}) > 1
+
+    def _learn(self, key: int, was: Standing, standing: Standing) -> None:
+        changed = standing.folder != was.folder
+        corrected = changed and (standing.basis is Basis.CORRECTED or standing.not_folder is not None)
+        standings.save(self.db, key, standing, self.now if corrected else None)
+        self.work.tally.corrections += corrected
+        if corrected:
+            set_fact(self.db, Fact.STALE, True)
+        if changed and standing.folder is not None:
+            self.filled.add(standing.folder)
+        if changed and was.folder is not None:
+            self.drained.add(was.folder)
+            self.left[was.folder] += not corrected
+
+    def finish(self) -> None:
+        current = folders.load(self.db)
+        for folder in self.filled:
+            if current[folder].used is None:
+                set_fact(self.db, Fact.STALE, True)  # its first mail
+            folders.note_used(self.db, folder, self.now)
+        for folder in sorted(self.drained):
+            if not folders.is_empty(self.db, folder):
+                continue
+            folders.forget_patterns(self.db, folder)
+            went = standings.taken_out_of(self.db, folder, self.now - DAY) + [None] * self.left[folder]
+            if (into := merged_into(went)) is not None:
+                folders.merge(self.db, folder, into)
+                self.work.tally.folder_changes += 1

@@ -1,0 +1,125 @@
+"""Puts filed mail back, through the same journalled writes that filed it."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+from difflib import get_close_matches
+
+from gspfolder.errors import UsageError
+from gspfolder.filing.folders import Folder, Origin, State
+from gspfolder.filing.rules import DELETED
+from gspfolder.progress import Progress, unwatched
+from gspfolder.service.apply import carry_out
+from gspfolder.service.job import Job
+from gspfolder.service.review import review
+from gspfolder.service.shelves import clear_away
+from gspfolder.service.switch import pause
+from gspfolder.service.sync import sync
+from gspfolder.service.work import Work, open_work
+from gspfolder.store import folders, journal, mailboxes, places
+from gspfolder.store.journal import Action, Entry, Filed, Item
+
+
+class NoSuchFolder(UsageError):
+    pass
+
+
+@dataclass(frozen=True)
+class Scope:
+    """With nothing set, everything."""
+
+    last: bool = False
+    since: float | None = None
+    folder: str | None = None
+
+
+@dataclass(frozen=True)
+class Undone:
+    messages: int
+    folders: int
+    problems: list[str]
+
+
+def undo(job: Job, scope: Scope, progress: Progress = unwatched) -> Undone:
+    everything = scope == Scope()
+    if everything:
+        pause(job)  # before the lock, so that a cycle in progress stops early and the next one files nothing
+    with open_work(job, progress, writable=True) as work:
+        sync(work)
+        named = _named(work, scope.folder) if scope.folder else None
+        if named and named.state is not State.DELETED:
+            with work.db as db:
+                folders.set_state(db, named.id, State.UNDONE)
+        chosen = _chosen(work, scope, named)
+        count = _put_back(work, chosen)
+        review(work)
+        touched = {filed.entry.folder for filed in chosen} | {named and named.id}
+        cleared = _clear_away(work, lambda folder: everything or folder.id in touched)
+        return Undone(count, cleared, work.tally.problems)
+
+
+def _named(work: Work, written: str) -> Folder:
+    current = sorted(folders.load(work.db).values(), key=lambda folder: folder.state is State.DELETED)
+    parent = work.job.account.parent
+    for folder in current:
+        on_server = mailboxes.get(work.db, folder.mailbox).name if folder.mailbox else ""
+        spellings = (folder.title(parent), folder.name, on_server)
+        if written.strip("/ ").casefold() in (spelling.casefold() for spelling in spellings if spelling):
+            return folder
+    close = get_close_matches(written, [name for f in current for name in (f.title(parent), f.name)], n=1)
+    fix = f'did you mean "{close[0]}"?' if close else "`gspfolder status` lists them."
+    raise NoSuchFolder(f'There is no folder "{written}"; {fix}')
+
+
+def _chosen(work: Work, scope: Scope, named: Folder | None) -> list[Filed]:
+    standing = journal.standing_writes(work.db)
+    if scope.last:
+        last = journal.last_run(work.db)
+        return [filed for filed in standing if filed.entry.run == last]
+    if named:
+        return [filed for filed in standing if filed.entry.folder == named.id]
+    return [filed for filed in standing if filed.entry.written >= (scope.since or 0)]
+
+
+def _reversed(work: Work, filed: Filed) -> tuple[Entry, Item] | None:
+    entry = replace(filed.entry, id=0, run=work.began, written=0, undoing=True, state=journal.Phase.OPEN)
+    home = mailboxes.get(work.db, entry.source or 0)
+    if not home.listed:
+        return None
+    if entry.action is Action.MOVE:
+        back = replace(entry, source=entry.target, target=home.id, name=home.name)
+        return back, Item(filed.landed, filed.message)
+    # A label or keyword comes off the message where it lies, so one that the owner has archived keeps it.
+    place = places.get(work.db, filed.place)
+    name = mailboxes.get(work.db, entry.target).name if entry.target else entry.name
+    return (replace(entry, name=name), Item(filed.place, filed.message)) if place and place.present else None
+
+
+def _put_back(work: Work, chosen: Iterable[Filed]) -> int:
+    batches: dict[Entry, list[Item]] = defaultdict(list)
+    for entry, item in filter(None, (_reversed(work, filed) for filed in chosen)):
+        batches[entry].append(item)
+    total, done, size = sum(map(len, batches.values())), 0, work.server.window
+    for entry, items in batches.items():
+        with work.carrying_on():
+            for start in range(0, len(items), size):
+                work.progress("Putting mail back", done, total)
+                done += carry_out(
+                    work, entry, items[start : start + size], lambda _, flags: DELETED not in flags
+                )
+    return done
+
+
+def _clear_away(work: Work, in_scope: Callable[[Folder], bool]) -> int:
+    work.server.select("INBOX")  # some servers hang up when the open mailbox is deleted
+    cleared = 0
+    made = [
+        f for f in folders.load(work.db).values() if f.origin is Origin.MADE and f.mailbox and in_scope(f)
+    ]
+    for folder in sorted(made, key=lambda folder: folder.path or "", reverse=True):  # children first
+        with work.carrying_on():
+            cleared += clear_away(work, mailboxes.get(work.db, folder.mailbox or 0).name, folder.id)
+    if journal.created(work.db, work.layout.parent):
+        with work.carrying_on():
+            clear_away(work, work.layout.parent, None)
+    return cleared

@@ -1,0 +1,91 @@
+"""An account that is being worked on: its lock held, its store open, its server connected."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+
+from filelock import FileLock, Timeout
+
+from gspfolder.errors import Problem
+from gspfolder.filing.rules import Rules
+from gspfolder.imap.layout import Layout
+from gspfolder.imap.server import Refused, Server, open_server
+from gspfolder.progress import Progress
+from gspfolder.service.job import Job
+from gspfolder.store.database import Database, make_private_folder, open_store
+
+LOCK_PATIENCE = 600.0
+
+
+@dataclass
+class Tally:
+    """What one cycle did."""
+
+    fetched: int = 0
+    unreadable: int = 0
+    corrections: int = 0
+    folder_changes: int = 0
+    trained: bool = False
+    created: int = 0
+    filed: int = 0
+    doubled: int = 0
+    problems: list[str] = field(default_factory=list)
+
+
+@dataclass
+class Work:
+    job: Job
+    db: Database
+    server: Server
+    layout: Layout
+    progress: Progress
+    began: float = field(default_factory=time.time)
+    tally: Tally = field(default_factory=Tally)
+
+    @property
+    def rules(self) -> Rules:
+        return Rules(self.layout.mode, self.job.account.wait, self.job.account.keep)
+
+    def list_again(self) -> None:
+        self.layout = Layout(self.server, self.job.account)
+
+    @contextmanager
+    def carrying_on(self) -> Iterator[None]:
+        """What the server refuses for one folder is reported, and does not stop the others."""
+        try:
+            yield
+        except Refused as refusal:
+            if str(refusal) not in self.tally.problems:
+                self.tally.problems.append(str(refusal))
+
+
+@contextmanager
+def writer_lock(job: Job, progress: Progress) -> Iterator[None]:
+    """One writer per account: even MOVE duplicates mail when two sessions race."""
+    make_private_folder(job.folder)
+    lock = FileLock(job.folder / "lock", mode=0o600)
+    deadline = time.monotonic() + LOCK_PATIENCE
+    while not lock.is_locked:
+        try:
+            lock.acquire(timeout=0.5)
+        except Timeout:
+            if time.monotonic() > deadline:
+                raise Problem(
+                    "Another gspfolder is still working on this account; try again later."
+                ) from None
+            progress("Waiting for another gspfolder", 0, 0)
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+@contextmanager
+def open_work(job: Job, progress: Progress, writable: bool) -> Iterator[Work]:
+    with (
+        writer_lock(job, progress),
+        open_store(job.database) as db,
+        open_server(job.name, job.account, writable) as server,
+    ):
+        yield Work(job, db, server, Layout(server, job.account), progress)

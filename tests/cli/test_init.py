@@ -1,0 +1,121 @@
+import io
+import os
+import shlex
+import subprocess
+import sys
+import tomllib
+
+import pytest
+
+from gspfolder import config
+from gspfolder.cli import init_account
+from gspfolder.errors import UsageError
+from tests import letters
+
+
+@pytest.fixture
+def newcomer(house):
+    """Has a mailbox, and a config file with nothing but a comment and the state folder."""
+    house.owner.seed(letters.inbox())
+    house.config.write_text(f'# my own note\nstate_dir = "{house.folder / "state"}"\n')
+    return house
+
+
+def init(house, *arguments, password=None):
+    owner = house.owner
+    server = ["--account", "test", "--port", owner.port, "--security", "none"]
+    secret = ["--password-command", shlex.join(["printf", "%s", password or owner.password])]
+    return house.command("init", *server, *secret, *arguments)
+
+
+def unattended(house, *arguments, **options):
+    return init(house, "--yes", "--address", house.owner.user, "--host", "127.0.0.1", *arguments, **options)
+
+
+def test_answers_at_the_prompts_decide_what_run_does(newcomer, monkeypatch):
+    before = newcomer.owner.snapshot()
+    answers = [newcomer.owner.user, "127.0.0.1", "1 a/b", "1 Mine", "nonsense", "2", "y", "", "n"]
+    monkeypatch.setattr(sys, "stdin", io.StringIO("\n".join(answers) + "\n"))
+    ran = init(newcomer)
+    assert ran.code == 0 and newcomer.owner.snapshot() == before
+    assert newcomer.config.read_text().startswith("# my own note\n")
+    last_list = ran.out.rpartition("like this:")[2].splitlines()
+    shown = {line[9:].rpartition("  [")[0]: int(line[:7]) for line in last_list if "  [" in line}
+    assert len(shown) == 3 and "Sorted/Mine" in shown
+    assert newcomer.command("run", "--once").code == 0
+    assert {folder: len(newcomer.owner.messages(folder)) for folder in newcomer.folders()} == shown
+
+
+def test_it_runs_from_options_and_again_on_the_same_account(newcomer):
+    assert unattended(newcomer).code == 0
+    text = newcomer.config.read_text()
+    assert unattended(newcomer, "--reject", "nothing like it").code == 2
+    assert unattended(newcomer, "--reject", "Sorted/garden").code == 0
+    assert newcomer.config.read_text() == text
+    newcomer.command("run", "--once")
+    assert newcomer.receive("garden", 12) == {"INBOX": 12}
+    assert len(newcomer.folders()) == 3
+
+
+def test_a_refused_password_saves_nothing(newcomer):
+    text = newcomer.config.read_text()
+    ran = unattended(newcomer, password="guess")
+    assert ran.code == 1 and ran.err.count("\n") == 1 and newcomer.config.read_text() == text
+
+
+def test_a_piped_password_goes_to_the_keyring_and_forget_removes_it(newcomer, keyring, monkeypatch):
+    owner = newcomer.owner
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(f"{owner.password}\n".encode())))
+    server = ("--host", f"127.0.0.1:{owner.port}", "--security", "none")
+    assert newcomer.command("init", "--yes", "--address", owner.user, *server).code == 0
+    assert owner.password not in newcomer.config.read_text()
+    assert newcomer.command("check").code == 0
+    assert "and its secret" in newcomer.command("forget", "--yes").out
+    assert "gspfolder login" in newcomer.command("check").err
+
+
+def test_own_folders_are_tried_and_offered(newcomer):
+    for kind in ("orders", "builds", "invoices"):
+        newcomer.owner.seed(letters.letters(kind, 40, first=20), f"Mine/{kind}")
+    ran = unattended(newcomer)
+    assert "3 folders of your own" in ran.out and "100% of that where you put it" in ran.out
+    assert unattended(newcomer, "--use-folders", "Mine/*").code == 0
+    assert config.load(newcomer.config)[0].accounts["test"].use_folders == ("Mine/*",)
+    newcomer.command("run", "--once")
+    assert newcomer.home("orders") == "Mine/orders"
+    assert not [folder for folder in newcomer.folders() if "order" in folder]
+
+
+def test_the_installed_unit_starts_this_installation(newcomer, tmp_path, monkeypatch):
+    fake = tmp_path / "bin" / "systemctl"
+    fake.parent.mkdir()
+    fake.write_text(f'#!/bin/sh\necho "$@" >> {tmp_path}/calls\n')
+    fake.chmod(0o755)
+    monkeypatch.setenv("PATH", f"{fake.parent}:{os.environ['PATH']}")
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path))
+    newcomer.config = newcomer.config.rename(tmp_path / "my config.toml")
+    assert unattended(newcomer, "--service").code == 0
+    assert (
+        "--user enable gspfolder.service\n--user restart gspfolder.service"
+        in (tmp_path / "calls").read_text()
+    )
+    unit = (tmp_path / "systemd/user/gspfolder.service").read_text()
+    (start,) = [
+        line.removeprefix("ExecStart=") for line in unit.splitlines() if line.startswith("ExecStart=")
+    ]
+    subprocess.run([*shlex.split(start), "--once"], check=True, cwd="/")
+    assert len(newcomer.folders()) == 4
+
+
+def test_large_providers_need_only_the_address(tmp_path):
+    def settings(address, client_id=None):
+        given = init_account.Given(address, *[None] * 7, client_id)
+        job, text = init_account.choose(tmp_path / "config.toml", given, ask=False)
+        return tomllib.loads(text)["accounts"][job.name]
+
+    assert settings("sam@gmail.com") == {"host": "imap.gmail.com", "username": "sam@gmail.com"}
+    assert settings("sam@hotmail.de", "app")["oauth"] == {"client_id": "app"}
+    with pytest.raises(UsageError, match="--client-id"):
+        settings("sam@outlook.com")
+    with pytest.raises(UsageError, match="--host"):
+        settings("sam@example.org")

@@ -1,0 +1,83 @@
+"""An owner and their gspfolder, side by side."""
+
+import contextlib
+import io
+import json
+from collections import Counter
+from dataclasses import dataclass
+
+from gspfolder import config
+from gspfolder.cli.main import invoke
+from gspfolder.service.cycle import cycle
+from gspfolder.service.job import Job
+from tests import letters
+
+
+@dataclass
+class Ran:
+    code: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        return json.loads(self.out)
+
+
+def command(*arguments):
+    """Run a command line in this process."""
+    out, err = io.StringIO(), io.StringIO()
+    with contextlib.redirect_stdout(out), contextlib.redirect_stderr(err):
+        code = invoke([str(argument) for argument in arguments])
+    return Ran(code, out.getvalue(), err.getvalue())
+
+
+class Household:
+    def __init__(self, owner, folder, **settings):
+        self.owner, self.folder = owner, folder
+        self.configure(**settings)
+
+    def configure(self, **settings):
+        self.config = self.owner.config(self.folder, **settings)
+        self.job = Job.of(config.load(self.config)[0], "test")
+
+    def command(self, *arguments):
+        return command("--config", self.config, *arguments)
+
+    def cycle(self):
+        tally = cycle(self.job).tally
+        assert not tally.problems
+        return tally
+
+    def sorted(self, mail=None):
+        self.owner.seed(letters.inbox() if mail is None else mail)
+        self.cycle()
+        return self
+
+    def receive(self, kind, count, first=100, **options):
+        """Deliver new mail, run a cycle, and count where that mail went."""
+        mail = letters.letters(kind, count, first, **options)
+        self.owner.seed(mail)
+        self.cycle()
+        raws = {letter.raw for letter in mail}
+        return Counter(held.folder for held in self.everything() if held.raw in raws)
+
+    def everything(self):
+        return [held for folder in self.owner.snapshot().values() for held in folder]
+
+    def mail(self, kind):
+        return [held for held in self.everything() if letters.kind_of(held) == kind]
+
+    def where(self, kind):
+        return Counter(held.folder for held in self.mail(kind))
+
+    def home(self, kind):
+        """The one folder that all mail of this kind lies in."""
+        (folder,) = self.where(kind)
+        return folder
+
+    def folders(self):
+        return {folder for folder in self.owner.folders() if folder.startswith("Sorted/")}
+
+    def state_bytes(self):
+        return b"".join(path.read_bytes() for path in self.job.folder.iterdir())

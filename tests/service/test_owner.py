@@ -1,0 +1,224 @@
+"""The owner tidies with a mail client, and gspfolder follows."""
+
+import shutil
+import time
+
+import pytest
+
+from gspfolder.errors import Problem
+from tests import letters
+
+
+def by_move(owner, mail, to):
+    owner.move(mail, to)
+
+
+def by_copy_and_delete(owner, mail, to):
+    owner.copy(mail, to)
+    owner.delete(mail)
+
+
+def by_copy_and_mark(owner, mail, to):
+    owner.copy(mail, to)
+    owner.flag(mail, r"\Deleted")
+
+
+@pytest.mark.parametrize("move", [by_move, by_copy_and_delete, by_copy_and_mark])
+def test_one_correction_stands_but_does_not_overturn_the_folder(settled, move):
+    orders, interviews = settled.home("orders"), settled.home("interviews")
+    move(settled.owner, settled.mail("orders")[:1], interviews)
+    assert settled.cycle().corrections == 1
+    assert settled.receive("orders", 3) == {orders: 3}
+    assert settled.where("orders")[interviews] == 1
+
+
+def test_a_copy_and_a_delete_may_be_cycles_apart(settled):
+    one = settled.mail("orders")[0]
+    settled.owner.copy(one, "INBOX")
+    assert (settled.cycle().corrections, settled.where("orders")["INBOX"]) == (0, 1)
+    settled.owner.delete(one)
+    assert (settled.cycle().corrections, settled.where("orders")["INBOX"]) == (1, 1)
+
+
+def test_three_corrections_redirect_that_kind_and_filed_mail_stays_put(settled):
+    orders, interviews = settled.home("orders"), settled.home("interviews")
+    settled.owner.move(settled.mail("orders")[:3], interviews)
+    assert settled.receive("orders", 4) == {interviews: 4}
+    assert settled.where("orders")[orders] == 11
+    assert settled.receive("interviews", 2) == {interviews: 2}
+
+
+def test_a_lesson_outlives_the_corrected_mail(settled):
+    interviews = settled.home("interviews")
+    settled.owner.move(settled.mail("orders")[:3], interviews)
+    settled.cycle()
+    settled.owner.delete(settled.owner.messages(interviews, subject="Your order"))
+    settled.receive("invoices", 10)  # causes a training
+    assert settled.receive("orders", 2) == {interviews: 2}
+
+
+def test_mail_moved_back_stays_and_three_times_stops_the_filing(settled):
+    orders = settled.home("orders")
+    settled.owner.move(settled.owner.messages(orders)[:1], "INBOX")
+    assert settled.receive("orders", 1) == {orders: 1}
+    settled.owner.move(settled.owner.messages(orders)[:2], "INBOX")
+    assert settled.receive("orders", 10, first=200) == {"INBOX": 10}
+    assert settled.where("orders")["INBOX"] == 13
+
+
+@pytest.mark.parametrize("elsewhere", ["Trash", "Archive", "Junk"])
+def test_trash_and_archive_are_no_correction(settled, elsewhere):
+    orders = settled.home("orders")
+    settled.owner.create(elsewhere)
+    settled.owner.move(settled.mail("orders"), elsewhere)
+    assert settled.cycle().corrections == 0
+    settled.receive("invoices", 10)  # causes a training, with no order left to learn from
+    assert settled.receive("orders", 2) == {orders: 2}
+
+
+def test_mail_that_the_owner_fetches_back_from_the_archive_stays(settled):
+    settled.owner.create("Archive")
+    settled.receive("orders", 1, flags=(r"\Seen", r"\Flagged"))
+    settled.owner.move(settled.owner.messages(subject="Your order"), "Archive")
+    settled.cycle()
+    settled.owner.unflag(settled.owner.messages("Archive"), r"\Flagged")
+    settled.owner.move(settled.owner.messages("Archive"), "INBOX")
+    assert settled.cycle().filed == 0
+
+
+@pytest.mark.parametrize("name", ["Sorted/Päckchen & Co", "Sorted/Shops/Parcels", "Parcels"])
+def test_a_renamed_or_moved_folder_is_followed(settled, name):
+    old = settled.home("orders")
+    settled.owner.rename(old, name)
+    assert settled.receive("orders", 2) == {name: 2}
+    assert old not in settled.owner.folders()
+
+
+def test_two_folders_may_swap_names(settled):
+    orders, interviews = settled.home("orders"), settled.home("interviews")
+    for old, new in ((orders, "Sorted/x"), (interviews, orders), ("Sorted/x", interviews)):
+        settled.owner.rename(old, new)
+    assert settled.cycle().corrections == 0
+    assert settled.receive("orders", 2) == {interviews: 2}
+
+
+@pytest.mark.parametrize("kind", ["orders", "garden"])
+@pytest.mark.parametrize("how", ["delete", "trash", "empty first"])
+def test_a_deleted_folder_does_not_come_back_under_any_name(settled, how, kind):
+    folder, others = settled.home(kind), settled.folders() - {settled.home(kind)}
+    if how == "trash":
+        settled.owner.create("Trash")
+        settled.owner.rename(folder, "Trash/old")
+    else:
+        if how == "empty first":
+            settled.owner.move(settled.mail(kind), "INBOX")
+        settled.owner.delete_folder(folder)
+    settled.cycle()
+    assert settled.receive(kind, 20) == {"INBOX": 20}
+    assert settled.receive(kind, 20, first=200) == {"INBOX": 20}
+    assert settled.folders() == others
+
+
+def test_a_folder_taken_out_of_the_trash_is_used_again(settled):
+    orders = settled.home("orders")
+    settled.owner.create("Trash")
+    settled.owner.rename(orders, "Trash/old")
+    settled.cycle()
+    settled.owner.rename("Trash/old", orders)
+    assert settled.receive("orders", 2) == {orders: 2}
+
+
+def test_a_folder_that_the_owner_creates_becomes_a_class(settled):
+    assert settled.receive("invoices", 4) == {"INBOX": 4}
+    settled.owner.create("Sorted/Bills")
+    settled.owner.move(settled.mail("invoices")[:3], "Sorted/Bills")
+    assert settled.receive("invoices", 2, first=200) == {"Sorted/Bills": 2}
+
+
+@pytest.mark.parametrize("then_delete", [False, True])
+def test_emptying_one_folder_into_another_merges_them(settled, then_delete):
+    orders, statements = settled.home("orders"), settled.home("statements")
+    settled.owner.move(settled.mail("orders"), statements)
+    if then_delete:
+        settled.owner.delete_folder(orders)
+    assert settled.receive("orders", 3) == {statements: 3}
+    assert settled.receive("statements", 3) == {statements: 3}
+
+
+def test_a_new_kind_gets_a_folder_once_proved_and_its_earlier_mail_joins_it(settled):
+    before = settled.folders()
+    assert settled.receive("invoices", 7) == {"INBOX": 7}
+    settled.receive("invoices", 2, first=107)
+    assert settled.folders() - before == {settled.home("invoices")}
+
+
+def test_after_the_first_run_only_new_mail_gives_rise_to_folders(house):
+    house.configure(max_folders=2)
+    house.sorted()
+    house.configure(max_folders=30)
+    assert house.cycle().trained
+    assert len(house.folders()) == 2
+
+
+def test_a_dormant_folder_makes_room(house, monkeypatch):
+    house.configure(max_folders=4)
+    house.sorted()
+    later = time.time() + 181 * 86400
+    monkeypatch.setattr(time, "time", lambda: later)
+    house.receive("invoices", 10)
+    assert house.home("invoices") != "INBOX"
+
+
+def test_the_text_of_deleted_mail_leaves_the_store(settled):
+    secret = {"Subject": "Zebra quokka marzipan", "From": "quokka@marzipan.example"}
+    settled.receive("chatter", 5, headers=secret)
+    assert b"quokka" in settled.state_bytes()
+    settled.owner.create("Trash")
+    mail = settled.owner.messages(subject="quokka")
+    settled.owner.move(mail[:2], "Trash")
+    settled.owner.delete(mail[2:])
+    settled.cycle()
+    assert b"quokka" not in settled.state_bytes()
+
+
+def test_everything_gone_stops_the_cycle_and_teaches_nothing(settled):
+    homes = {kind: settled.home(kind) for kind in letters.USUAL}
+    owner = settled.owner
+    owner.create("Trash")
+    owner.move(owner.messages(), "Trash")
+    owner.rename("Sorted", "Trash/Sorted")
+    for _ in range(2):
+        with pytest.raises(Problem, match="All 70 known messages are gone"):
+            settled.cycle()
+    owner.rename("Trash/Sorted", "Sorted")
+    assert settled.cycle().corrections == 0
+    assert all(settled.receive(kind, 1) == {home: 1} for kind, home in homes.items())
+
+
+def test_resume_accepts_that_the_owner_emptied_everything(settled):
+    orders = settled.home("orders")
+    settled.owner.delete(settled.everything())
+    assert settled.command("run", "--once").code == 1
+    settled.command("resume")
+    assert settled.receive("orders", 2) == {orders: 2}
+
+
+def test_a_lost_store_adopts_the_folders_without_twins(settled):
+    settled.owner.rename(settled.home("orders"), "Sorted/Parcels")
+    before = settled.folders()
+    shutil.rmtree(settled.job.folder)
+    assert settled.receive("orders", 12) == {"Sorted/Parcels": 12}
+    assert settled.folders() == before
+
+
+def test_own_folders_are_filed_into_and_get_no_twin(house):
+    house.configure(use_folders=["Work/*"])
+    house.owner.seed(letters.letters("interviews", 30, first=20), "Work/Hiring")
+    house.owner.seed(letters.letters("builds", 30, first=20), "Work/Builds")
+    house.owner.seed(letters.letters("statements", 30, first=20), "Private")
+    house.sorted()
+    assert house.home("interviews") == "Work/Hiring"
+    assert house.where("statements")["Private"] == 30  # not in use_folders
+    assert house.home("chatter") == "INBOX"
+    house.configure()
+    assert "Work/Hiring" not in house.receive("interviews", 2)
