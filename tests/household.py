@@ -42,6 +42,7 @@ class Household:
         self.job = Job.of(config.load(self.config)[0], "test")
 
     def command(self, *arguments):
+        self.owner.close()  # a server hangs up on a session whose open folder is removed
         return command("--config", self.config, *arguments)
 
     def cycle(self):

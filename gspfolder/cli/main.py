@@ -8,7 +8,21 @@ from typing import Annotated
 
 import typer
 
-from gspfolder.cli import check, demo, explain, forget, init, login, pause, plan, report, run, status, undo
+from gspfolder.cli import (
+    check,
+    demo,
+    explain,
+    forget,
+    init,
+    login,
+    pause,
+    plan,
+    report,
+    run,
+    status,
+    undo,
+    words,
+)
 from gspfolder.cli.context import Invocation
 from gspfolder.cli.output import complain, say
 from gspfolder.service.logs import start_logging
@@ -34,6 +48,7 @@ _COMMANDS = (
     pause.pause,
     pause.resume,
     forget.forget,
+    words.words,
 )
 for command in _COMMANDS:
     app.command()(command)

@@ -38,7 +38,7 @@ def with_account(path: Path, name: str, settings: Mapping[str, object]) -> str:
 
 def with_setting(path: Path, name: str, key: str, value: object) -> str:
     document = tomlkit.parse(config.read_text(path))
-    document["accounts"][name][key] = value  # type: ignore[index]
+    document["accounts"][name][key] = value
     return document.as_string()
 
 

@@ -5,6 +5,7 @@ import signal
 import threading
 import time
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
 from apscheduler.executors.pool import ThreadPoolExecutor
@@ -41,7 +42,6 @@ class Tender:
         self._healthy = threading.Event()
         self._failures = 0
         self._not_before = 0.0
-        self._had_store = False
         # A second instance waits for the first, so mail that arrives during a cycle gets one of its own.
         self._scheduled = scheduler.add_job(
             self._tend,
@@ -64,15 +64,8 @@ class Tender:
         with self.busy:
             if self._stop.is_set() or time.time() < self._not_before:
                 return
-            if self._had_store and not self.job.database.exists():
-                log.info(
-                    "%s: its state was removed, so it rests until gspfolder is started again", self.job.name
-                )
-                self._not_before = time.time() + 100 * 365 * 86400
-                self._healthy.clear()
-                return
             failure = self._cycle()
-            self._had_store = self.job.database.exists()
+            self.job = replace(self.job, resident=self.job.resident or self.job.database.exists())
             self.alive.set()
             if failure is None:
                 self._failures = 0
@@ -84,7 +77,10 @@ class Tender:
             self._not_before = time.time() + delay
             log.error("%s: %s", self.job.name, failure.text)
             record_failure(self.job, failure.text)
-            self.wake(delay)
+            if self.job.resident and not self.job.database.exists():
+                self._scheduled.pause()
+            else:
+                self.wake(delay)
 
     def _cycle(self) -> Failure | None:
         try:

@@ -11,6 +11,7 @@ from gspfolder.store.database import Database, Fact, fact, open_store, set_fact
 
 def nothing_to_do(job: Job) -> bool:
     """Costs one LIST and one STATUS for each mailbox that matters, however much mail there is."""
+    job.require_remembered()
     with open_store(job.database) as db:
         due = (fact(db, Fact.NEXT_DUE) or 0) <= time.time() or fact(db, Fact.RESUMED) or journal.unsettled(db)
         if due or fact(db, Fact.SETUP) != job.setup or not _server_unchanged(job, db):

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from gspfolder.config import Account, Config
+from gspfolder.errors import Problem
 from gspfolder.learning.settings import Settings
 
 
@@ -14,6 +15,7 @@ class Job:
     account: Account
     engine: Settings
     folder: Path
+    resident: bool = False  # in the daemon, which must not bring back a store that `forget` has removed
 
     @classmethod
     def of(cls, config: Config, name: str) -> "Job":
@@ -22,6 +24,10 @@ class Job:
     @property
     def database(self) -> Path:
         return self.folder / "store.sqlite"
+
+    def require_remembered(self) -> None:
+        if self.resident and not self.database.exists():
+            raise Problem("Its state was removed, so it rests until gspfolder is started again.")
 
     @property
     def setup(self) -> str:

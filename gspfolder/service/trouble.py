@@ -33,8 +33,10 @@ def as_problem(error: Exception) -> Problem:
 
 def record_failure(job: Job, text: str) -> None:
     """Leave it where `status` finds it, unless the store itself is the trouble."""
-    with suppress(sqlite3.Error, OSError, Problem), open_store(job.database) as db, db:
-        set_fact(db, Fact.LAST_ERROR, (time.time(), text))
+    with suppress(sqlite3.Error, OSError, Problem):
+        job.require_remembered()
+        with open_store(job.database) as db, db:
+            set_fact(db, Fact.LAST_ERROR, (time.time(), text))
 
 
 def _store_trouble(error: sqlite3.Error) -> str:

@@ -63,6 +63,7 @@ class Work:
 @contextmanager
 def writer_lock(job: Job, progress: Progress) -> Iterator[None]:
     """One writer per account: even MOVE duplicates mail when two sessions race."""
+    job.require_remembered()
     make_private_folder(job.folder)
     lock = FileLock(job.folder / "lock", mode=0o600)
     deadline = time.monotonic() + LOCK_PATIENCE
@@ -76,6 +77,7 @@ def writer_lock(job: Job, progress: Progress) -> Iterator[None]:
                 ) from None
             progress("Waiting for another gspfolder", 0, 0)
     try:
+        job.require_remembered()
         yield
     finally:
         lock.release()

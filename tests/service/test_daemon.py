@@ -65,7 +65,7 @@ def test_the_daemon_files_new_mail_and_answers_to_commands_and_systemd(settled):
             eventually(lambda: "broken: failing" in settled.command("status").out)
             assert "test: healthy" in settled.command("status").out
             settled.command("forget", "--yes", "--account", "test")
-            eventually(lambda: "its state was removed" in log())
+            eventually(lambda: "Its state was removed" in log())
     assert not settled.job.database.exists()
     assert "<6>test: read 1, filed 1\n" in log() and "<3>broken: password_command" in log()
     assert "quince" not in log() and "Traceback" not in log()

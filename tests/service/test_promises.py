@@ -64,10 +64,10 @@ class Mailbox(RuleBasedStateMachine):
         self.owner.seed(mail)
         self.census += Counter((letter.raw, frozenset(letter.flags), letter.arrived) for letter in mail)
 
-    @rule(pick=PICK, target=PICK, count=st.sampled_from([1, 3]), by_copy=st.booleans())
-    def move(self, pick, target, count, by_copy):
+    @rule(pick=PICK, choice=PICK, count=st.sampled_from([1, 3]), by_copy=st.booleans())
+    def move(self, pick, choice, count, by_copy):
         targets = ["INBOX", "Archive", *sorted(self.house.folders())]
-        to = targets[target % len(targets)]
+        to = targets[choice % len(targets)]
         # Mail that no cycle has seen cannot be told from a delivery.
         mail = [held for held in self.house.everything() if held.folder != to and held.raw in self.seen]
         mail = [held for held in mail if held.raw != letters.raw("chatter", 999)]
