@@ -1,6 +1,19 @@
 """The parameters of the method: the config file's optional [engine] table."""
 
 from dataclasses import dataclass
+from enum import StrEnum
+
+MAX_K = 1_000
+MAX_SEED = 2**32 - 1
+
+
+class Method(StrEnum):
+    """The default, and the paper's three."""
+
+    DEFAULT = "default"
+    GSP_PCL = "gsp-pcl"
+    GSP_MEANS = "gsp-means"
+    KMEANS = "kmeans"
 
 
 @dataclass(frozen=True)
@@ -15,3 +28,5 @@ class Settings:
             raise ValueError("min_sup must be at least 2")
         if not 0 < self.min_conf <= 1:
             raise ValueError("min_conf must be above 0 and at most 1")
+        if not 0 <= self.seed <= MAX_SEED:
+            raise ValueError(f"seed must be from 0 to {MAX_SEED}")

@@ -70,7 +70,7 @@ def group(supports: Mapping[Pattern, int], min_conf: float) -> list[Group]:
 
 def select(
     groups: Sequence[Group], sentences: Sequence[Sentence], sp_num: int, *, length_first: bool = False
-) -> list[list[int]]:
+) -> dict[Group, list[int]]:
     """The paper's pseudo classes: the sentences that match each of the first `sp_num` groups.
 
     A sentence that matches several goes to the longest, and a group left with none is dropped.
@@ -80,9 +80,9 @@ def select(
     )
     index = Index(sentences)
     taken: set[int] = set()
-    classes = []
+    classes = {}
     for chosen in sorted(ranked[:sp_num], key=lambda g: -g.length):
         if members := [position for position in index.matching(chosen) if position not in taken]:
             taken.update(members)
-            classes.append(members)
+            classes[chosen] = members
     return classes

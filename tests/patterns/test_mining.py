@@ -84,6 +84,6 @@ def test_old_patterns_fade_and_the_rest_keep_their_ids(monkeypatch):
 def test_a_sentence_matching_two_groups_goes_to_the_longer():
     rows = sets("ab") * 9 + sets("xyz") * 4 + sets("abxyz")
     groups = group(mine(rows, 4), 0.6)
-    assert select(groups, rows, 2) == [[9, 10, 11, 12, 13], list(range(9))]
-    assert select(groups, rows, 1) == [[*range(9), 13]]
-    assert select(groups, rows, 1, length_first=True) == [[9, 10, 11, 12, 13]]
+    assert list(select(groups, rows, 2).values()) == [[9, 10, 11, 12, 13], list(range(9))]
+    assert list(select(groups, rows, 1).values()) == [[*range(9), 13]]
+    assert list(select(groups, rows, 1, length_first=True).values()) == [[9, 10, 11, 12, 13]]

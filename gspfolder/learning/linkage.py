@@ -1,0 +1,36 @@
+"""Average-link clustering of weighted points, which SciPy's linkage does not offer."""
+
+import numpy as np
+
+from gspfolder.learning.arrays import Floats
+
+Merge = tuple[float, int, int]  # the similarity, and one point from each side
+
+
+def average_link(similarity: Floats, weights: Floats) -> list[Merge]:
+    """Every merge, the closest first, by the nearest-neighbour chain. Overwrites `similarity`."""
+    np.fill_diagonal(similarity, -np.inf)
+    sizes = weights.astype(float).tolist()
+    gone = np.zeros(len(sizes), similarity.dtype)
+    merges: list[Merge] = []
+    chain: list[int] = []
+    while len(merges) < len(sizes) - 1:
+        chain = chain or [int(gone.argmax())]
+        last = chain[-1]
+        row = similarity[last] + gone
+        nearest = int(row.argmax())
+        if len(chain) == 1 or row[nearest] > row[chain[-2]]:
+            chain.append(nearest)
+            continue
+        other = chain[-2]
+        del chain[-2:]
+        merges.append((float(row[other]), other, last))
+        share = sizes[last] / (sizes[last] + sizes[other])
+        mean = similarity[last] * share + similarity[other] * (1 - share)
+        # Rounding must not lift the mean above both, or the chain could run in a circle.
+        similarity[:, other] = similarity[other] = np.minimum(
+            mean, np.maximum(similarity[last], similarity[other])
+        )
+        sizes[other] += sizes[last]
+        gone[last] = -np.inf
+    return sorted(merges, key=lambda merge: -merge[0])

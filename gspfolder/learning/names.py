@@ -1,0 +1,50 @@
+"""What a folder name may look like, and when two are too alike."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+
+from gspfolder.text.languages import stem
+from gspfolder.text.subjects import KINDS
+from gspfolder.text.tokens import is_stop, words
+
+MAX_LENGTH = 40
+_PLACEHOLDER = re.compile(rf"\((?:{'|'.join(KINDS)})\)")
+_PUNCTUATION = "()-&',+"
+_RESERVED = ("inbox", "nil")  # servers and clients read these as something else
+
+
+def safe(name: str) -> str:
+    """Only letters, digits and punctuation that every server takes, cut at a word."""
+    kept = (
+        char if unicodedata.category(char)[0] in "LNM" or char in _PUNCTUATION else " "
+        for char in unicodedata.normalize("NFKC", name).replace("’", "'")
+        if unicodedata.category(char) != "Cf" and not "\ufe00" <= char <= "\ufe0f"
+    )
+    name = " ".join("".join(kept).split())
+    if len(name) > MAX_LENGTH:
+        name = name[: MAX_LENGTH + 1].rpartition(" ")[0] or name[:MAX_LENGTH]
+    name = name.strip(" -&',")
+    if name.count("(") != name.count(")"):
+        name = " ".join(re.sub("[()]", " ", name).split())
+    return name if any(map(str.isalpha, bare(name))) and name.casefold() not in _RESERVED else ""
+
+
+def bare(name: str) -> str:
+    return _PLACEHOLDER.sub(" ", name)
+
+
+def gist(name: str) -> frozenset[str]:
+    """The name without its order, case, inflection, stop words and placeholders."""
+    found = words(bare(name))
+    return frozenset([stem(word) for word in found if not is_stop(word, "en")] or found)
+
+
+def twin(name: str, others: Iterable[str]) -> str | None:
+    """The first of the other names that a reader could take for this one."""
+    mine = gist(name)
+    for other in others:
+        theirs = gist(other)
+        if other.casefold() == name.casefold() or 4 * len(mine & theirs) >= 3 * len(mine | theirs):
+            return other
+    return None

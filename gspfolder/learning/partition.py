@@ -1,0 +1,134 @@
+"""The paper's protocol: k clusters, every message in one."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+from itertools import chain, count
+
+import numpy as np
+
+from gspfolder.errors import UsageError
+from gspfolder.learning import features, paper
+from gspfolder.learning.arrays import Ints, Rows, by_label, means, unit
+from gspfolder.learning.corpus import Corpus
+from gspfolder.learning.kinds import grow
+from gspfolder.learning.names import MAX_LENGTH, safe, twin
+from gspfolder.learning.naming import Namer
+from gspfolder.learning.rendering import render
+from gspfolder.learning.settings import Method, Settings
+from gspfolder.learning.svm import Linear
+from gspfolder.learning.threads import threads
+from gspfolder.mail.message import Message
+from gspfolder.patterns.groups import Group, group
+from gspfolder.patterns.mining import mine
+from gspfolder.progress import Progress, unwatched
+from gspfolder.text.sample import fingerprint
+
+MAX_CLUSTERED = 7_000  # an SVM that learns from these places the rest
+CHUNK = 2_000
+COST = 0.05
+
+
+class Partitioner:
+    """Reads the mail once, for any number of methods."""
+
+    def __init__(
+        self, messages: Sequence[Message], k: int, settings: Settings, progress: Progress = unwatched
+    ) -> None:
+        prints = np.array(list(map(fingerprint, messages)), np.uint64)
+        _, first, self._copies = np.unique(prints, return_index=True, return_inverse=True)
+        if k > len(first):
+            raise UsageError(
+                f"Cannot make {k} clusters of {len(first)} distinct messages. Give a smaller --k."
+            )
+        distinct = [messages[row] for row in first.tolist()]
+        self._corpus = Corpus.read(distinct[:MAX_CLUSTERED], settings, progress)
+        self._rest = distinct[MAX_CLUSTERED:]
+        self._k, self._settings, self._progress = k, settings, progress
+
+    def labels(self, method: Method, seed: int) -> Ints:
+        """Each message's cluster."""
+        return self._spread(self._cluster(method, seed))
+
+    def names(self, method: Method, seed: int) -> list[str]:
+        """The name of each message's cluster."""
+        labels = self._cluster(method, seed)
+        namer = Namer(self._corpus)
+        names: dict[int, str] = {}
+        for label, rows in sorted(by_label(labels).items(), key=lambda cluster: -len(cluster[1])):
+            self._progress("Naming folders", len(names), self._k)
+            names[label] = _first_free(self._candidates(method, namer, rows), names.values())
+        return [names[label] for label in self._spread(labels).tolist()]
+
+    @cached_property
+    def _words(self) -> Rows:
+        return unit(self._corpus.space.only(self._corpus.vectors, features.Block.WORD))
+
+    @cached_property
+    def _classes(self) -> dict[Group, list[int]]:
+        sentences = [reading.sentence for reading in self._corpus.readings]
+        return dict(paper.pseudo_classes(sentences, self._k, self._settings))
+
+    def _cluster(self, method: Method, seed: int) -> Ints:
+        if method is Method.DEFAULT:
+            return self._default(seed)
+        self._progress(f"Clustering by {method}", 0, 0)
+        classes = [] if method is Method.KMEANS else list(self._classes.values())
+        return (paper.gsp_pcl if method is Method.GSP_PCL else paper.k_means)(
+            self._words, classes, self._k, seed
+        )
+
+    def _default(self, seed: int) -> Ints:
+        corpus = self._corpus
+        groups = group(
+            mine((r.sentence for r in corpus.readings), self._settings.min_sup), self._settings.min_conf
+        )
+        kinds = grow(corpus, np.arange(len(corpus.readings)), groups, seed, self._progress, self._k).into(
+            self._k
+        )
+        svm = self._svm(kinds)
+        thread = threads(corpus.readings)
+        labels = means(svm.scores(corpus.vectors), list(by_label(thread).values())).argmax(axis=1)[thread]
+        while len(lost := np.setdiff1d(kinds, labels)):  # k clusters were asked for
+            labels = np.where(np.isin(kinds, lost), kinds, labels)
+        return np.asarray(labels)
+
+    def _svm(self, labels: Ints) -> Linear:
+        classes = np.unique(labels).tolist()
+        return Linear.train(self._corpus.vectors, labels, classes, cost=COST, progress=self._progress)
+
+    def _spread(self, labels: Ints) -> Ints:
+        """From the clustered sample to every message."""
+        found = [labels]
+        if self._rest:
+            svm, corpus = self._svm(labels), self._corpus
+            for start in range(0, len(self._rest), CHUNK):
+                self._progress("Deciding", start, len(self._rest))
+                counts = features.count(corpus.reader.read(self._rest[start : start + CHUNK]))
+                found.append(svm.classes[svm.scores(corpus.space.vectors(counts)).argmax(axis=1)])
+        return np.concatenate(found)[self._copies]
+
+    def _candidates(self, method: Method, namer: Namer, rows: Ints) -> Iterator[str]:
+        readings = [self._corpus.readings[row] for row in rows.tolist()]
+        if method is Method.DEFAULT:
+            yield from namer.names(rows)
+        elif method is not Method.KMEANS:  # section 3.4
+            for chosen in sorted(self._classes, key=lambda chosen: -chosen.support):
+                if subjects := [r.subject for r in readings if chosen.patterns[0] <= r.sentence]:
+                    yield render(chosen.patterns[0], subjects)
+        words = namer.keywords.ranked(rows)
+        size = 3 if method is Method.DEFAULT else 5
+        yield from (" ".join(words[start : start + size]) for start in range(min(len(words), 3)))
+
+
+def _first_free(candidates: Iterable[str], taken: Iterable[str]) -> str:
+    """Every cluster needs a name here, so the last resort is a number."""
+    tried = []
+    for name in filter(None, map(safe, candidates)):
+        if not twin(name, taken):
+            return name
+        tried.append(name)
+    stem = next(iter(tried), "Mail")[: MAX_LENGTH - 5].strip()
+    folded = set(map(str.casefold, taken))
+    return next(
+        name for name in chain([stem], (f"{stem} {n}" for n in count(2))) if name.casefold() not in folded
+    )

@@ -1,0 +1,109 @@
+"""A linear SVM for each class against the rest, on the features with the most information gain."""
+
+import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from scipy import sparse
+from scipy.special import xlogy
+from sklearn.svm import LinearSVC
+
+from gspfolder.learning.arrays import Arrays, Floats, Ints, Rows, rows_from_arrays, rows_to_arrays, strongest
+from gspfolder.progress import Progress, unwatched
+
+SELECTED = 20_000
+MAX_WEIGHTS = 400_000  # in one classifier, however many classes share them
+WEIGHTS_PER_EXAMPLE = 60
+CLASSES_AT_ONCE = 40
+_OTHER = np.iinfo(np.int32).min
+
+
+def information_gain(rows: Rows, labels: Ints) -> Floats:
+    """How much each feature's presence says about the class, up to a constant."""
+    classes = np.unique(labels, return_inverse=True)[1]
+    sizes = np.bincount(classes)
+    member = sparse.csr_matrix((np.ones(len(classes)), (classes, np.arange(len(classes)))))
+    cells = (member @ (rows != 0)).tocoo()
+    having, size = cells.data, sizes[cells.row]
+    within = xlogy(having, having) + xlogy(size - having, size - having) - xlogy(size, size)
+    total = np.bincount(cells.col, having, rows.shape[1])
+    split = xlogy(total, total) + xlogy(len(labels) - total, len(labels) - total)
+    return np.asarray(np.bincount(cells.col, within, rows.shape[1]) - split)
+
+
+def informative(rows: Rows, labels: Ints, count: int) -> Ints:
+    return np.sort(np.argsort(-information_gain(rows, labels), kind="stable")[:count])
+
+
+@dataclass(frozen=True)
+class Linear:
+    """A score is 1 for typical mail of a class and about -1 for mail with nothing of it."""
+
+    classes: Ints
+    weights: Rows  # one row a class
+    bias: Floats
+
+    @classmethod
+    def train(
+        cls,
+        rows: Rows,
+        labels: Ints,
+        classes: Sequence[int],
+        *,
+        cost: float,
+        boosts: Floats | None = None,
+        columns: Ints | None = None,
+        recency: Floats | None = None,
+        progress: Progress = unwatched,
+    ) -> Self:
+        """Rows with other labels than `classes`, which are sorted and all have rows, count against each.
+
+        With `recency`, each feature gets a second weight that a row feels only as far as it is recent,
+        and new mail feels in full. So a word can lead elsewhere now than it used to.
+        """
+        width = rows.shape[1]
+        if not classes:
+            return cls(np.empty(0, int), sparse.csr_matrix((0, width), dtype=np.float32), np.empty(0))
+        columns = informative(rows, labels, SELECTED) if columns is None else columns
+        narrow = rows[:, columns]
+        if recency is not None:
+            recent = sparse.diags(np.where(recency > 0.02, recency, 0)) @ narrow
+            narrow = sparse.hstack([narrow, recent], "csr")
+        # An empty row as a heavy counter-example: no evidence means "none of these", even with one class.
+        narrow = sparse.vstack([narrow, sparse.csr_matrix((1, narrow.shape[1]))], "csr", np.float64)
+        boosts = np.append(np.ones(len(labels)) if boosts is None else boosts, 20 / cost)
+        each = min(MAX_WEIGHTS, max(WEIGHTS_PER_EXAMPLE * len(labels), 5000)) // len(classes)
+        weights, bias = [], []
+        for start in range(0, len(classes), CLASSES_AT_ONCE):
+            progress("Training", start, len(classes))
+            some = classes[start : start + CLASSES_AT_ONCE]
+            svm = LinearSVC(C=cost, dual=True, tol=0.05, max_iter=100, random_state=0)
+            with warnings.catch_warnings(action="ignore", category=UserWarning):  # convergence, tiny classes
+                svm.fit(narrow, np.append(np.where(np.isin(labels, some), labels, _OTHER), _OTHER), boosts)
+            summed = svm.coef_[-len(some) :].reshape(len(some), -1, len(columns)).sum(axis=1)
+            weights.append(strongest(sparse.csr_matrix(summed, dtype=np.float32), each))
+            bias.append(svm.intercept_[-len(some) :])
+        kept = sparse.vstack(weights, "csr")
+        wide = sparse.csr_matrix((kept.data, columns[kept.indices], kept.indptr), (len(classes), width))
+        return cls.from_arrays(cls(np.array(classes), wide, np.concatenate(bias)).to_arrays())  # as stored
+
+    def scores(self, rows: Rows) -> Floats:
+        return np.asarray((self.weights @ rows.T).T.toarray() + self.bias)
+
+    def to_arrays(self) -> Arrays:
+        return {"classes": self.classes, "bias": self.bias.astype(np.float32), **rows_to_arrays(self.weights)}
+
+    @classmethod
+    def from_arrays(cls, arrays: Arrays) -> Self:
+        return cls(arrays["classes"], rows_from_arrays(arrays), arrays["bias"])
+
+
+def best_two(scores: Floats) -> tuple[Ints, Floats, Floats]:
+    """Each row's best column, its score, and the next best score, which is -1 if there is no other."""
+    padded = np.column_stack([scores, np.full(len(scores), -1.0 if scores.shape[1] < 2 else -np.inf)])
+    best = scores.argmax(axis=1)
+    top = padded[np.arange(len(scores)), best]
+    padded[np.arange(len(scores)), best] = -np.inf
+    return best, top, padded.max(axis=1)

@@ -1,0 +1,174 @@
+"""One training: from examples to pseudo classes, classifiers and folders."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from gspfolder.learning.arrays import Ints, by_label, means
+from gspfolder.learning.corpus import Corpus, proved
+from gspfolder.learning.judge import Judge
+from gspfolder.learning.kinds import grow
+from gspfolder.learning.lessons import Described, Example, Known, Learned, Role
+from gspfolder.learning.model import Model
+from gspfolder.learning.naming import Namer
+from gspfolder.learning.origins import allowed_origins, origin_keys
+from gspfolder.learning.own_judge import OwnJudge
+from gspfolder.learning.profiles import Profile
+from gspfolder.learning.proposals import claim, propose
+from gspfolder.learning.sampling import draw, fair_share
+from gspfolder.learning.settings import Settings
+from gspfolder.learning.sorter import better
+from gspfolder.learning.teaching import REST, UNKNOWN, Teaching, profile_of
+from gspfolder.learning.threads import ThreadTable, threads
+from gspfolder.learning.watch import Watch
+from gspfolder.patterns.ledger import WINDOW, Ledger
+from gspfolder.progress import Progress, unwatched
+
+CLUSTERED_ANCHORS = 2_000
+SHOWN_PATTERNS = 3
+
+
+def learn(
+    examples: Iterable[Example],
+    known: Sequence[Known],
+    room: int,
+    settings: Settings,
+    progress: Progress = unwatched,
+) -> Learned:
+    """Train on a sample of the examples, and make at most `room` new folders."""
+    known = sorted(known, key=lambda folder: folder.id)
+    own = {folder.id for folder in known if folder.role is Role.OWN}
+    profiles = {folder.id: [Profile.from_bytes(p) for p in folder.profiles if p] for folder in known}
+    sample = draw(examples, own, progress)
+    required = np.concatenate(
+        [p.features() for some in ([Profile.blank()], *profiles.values()) for p in some]
+    )
+    corpus = Corpus.read([example.message for example in sample], settings, progress, required)
+    teaching = Teaching.gather(corpus, sample, profiles)
+    unfiled = np.array([example.folder is None for example in sample], bool)
+    fresh = np.array([example.fresh for example in sample], bool)
+
+    progress("Mining patterns", 0, 0)
+    recent = np.argsort(np.nan_to_num(corpus.days), kind="stable")[-WINDOW:]
+    ledger = Ledger().extended(
+        [corpus.readings[row].sentence for row in recent], settings.min_sup, settings.min_conf
+    )
+    rows = _clustered(teaching.labels[: len(sample)])
+    tree = grow(corpus, rows, list(ledger.groups.values()), settings.seed, progress)
+    labels, free = claim([rows[kind] for kind in by_label(tree.kinds()).values()], teaching, unfiled)
+
+    namer = Namer(corpus)
+    first = max(profiles, default=0) + 1
+    new = dict(enumerate(propose(free, corpus, namer, fresh, known, room, progress), first))
+    for folder, proposal in new.items():
+        labels[proposal.rows] = folder
+    origins = _origins(corpus, teaching, labels, profiles)
+    judge = Judge.train(teaching, labels, [*(profiles.keys() - own), *new], progress)
+    own_judge = _own_judge(corpus, teaching, labels, own, progress)
+
+    progress("Describing folders", 0, 0)
+    placed, table = _placed(corpus, sample, teaching, judge, own_judge)
+    seeds = {f: p.rows[(placed[p.rows] == f) & (labels[p.rows] == f)] for f, p in new.items()}
+    failed = [folder for folder, some in seeds.items() if not proved(corpus.days[some])]
+    names = {folder.id: folder.path[-1] for folder in known} | {
+        f: new[f].name for f in new if f not in failed
+    }
+    folders: list[Described] = []
+    for folder, name in names.items():
+        progress("Describing folders", len(folders), len(names))
+        old = next(iter(profiles.get(folder, ())), Profile.blank())
+        profile = profile_of(folder, old, teaching, labels, corpus)
+        profile = replace(profile, origins=np.array(sorted(origins.get(folder, ())), np.uint64))
+        patterns = _patterns(namer, np.flatnonzero(labels[: len(sample)] == folder))
+        folders.append(Described(folder, name, patterns, profile.to_bytes()))
+    closed = frozenset(folder.id for folder in known if folder.role is Role.CLOSED)
+    table = replace(
+        table, labels=np.where(np.isin(table.labels, failed), REST, table.labels).astype(np.int32)
+    )
+    model = Model(corpus.reader, corpus.space, judge.without(failed), own_judge, table, origins, closed)
+    homeless = np.isin(placed, [REST, *failed]) & unfiled
+    return Learned(
+        model.to_bytes(),
+        Watch().following(ledger, corpus.days[recent], homeless[recent]).to_bytes(),
+        tuple(folders),
+        {sample[row].key: folder for folder, some in seeds.items() if folder in names for row in some},
+    )
+
+
+def _clustered(labels: Ints) -> Ints:
+    """All the unlabelled rows, and enough of each folder's to mark its kinds."""
+    members = by_label(labels)
+    unlabelled = members.pop(UNKNOWN, np.empty(0, int))
+    each = fair_share(map(len, members.values()), CLUSTERED_ANCHORS)
+    return np.sort(np.concatenate([unlabelled, *(rows[:each] for rows in members.values())]))
+
+
+def _origins(
+    corpus: Corpus, teaching: Teaching, labels: Ints, profiles: Mapping[int, Sequence[Profile]]
+) -> dict[int, frozenset[int]]:
+    """The origins of the folders that are bound to some. Mail from elsewhere leaves their pseudo classes."""
+    members = by_label(labels[: len(corpus.readings)])
+    origins = {}
+    for folder in sorted(label for label in members.keys() | profiles.keys() if label >= 0):
+        rows = members.get(folder, np.empty(0, int))
+        messages, vouched = corpus.messages(rows), teaching.labels[rows] == folder
+        sources = [set(profile.origins.tolist()) for profile in profiles.get(folder, ())]
+        if folder not in teaching.remembered:
+            sources[:1] = [allowed_origins(messages, vouched.tolist())]
+        if all(sources):
+            placed = (origin_keys(m)[not m.list_id] for m in corpus.messages(rows[vouched]))
+            origins[folder] = frozenset(placed).union(*sources)
+            labels[rows[[origins[folder].isdisjoint(origin_keys(message)) for message in messages]]] = REST
+    return origins
+
+
+def _own_judge(
+    corpus: Corpus, teaching: Teaching, labels: Ints, own: set[int], progress: Progress
+) -> OwnJudge:
+    """Unfiled mail of an own folder's kind counts neither for it nor against it."""
+    owned = np.isin(labels, list(own))
+    rows = np.flatnonzero(np.where(owned, teaching.labels == labels, labels != UNKNOWN) & owned.any())
+    # The inbox holds mail that the owner has yet to file, so it is weak evidence against their folders.
+    boosts = teaching.boosts * np.where(labels == REST, 0.2, 1)
+    return OwnJudge.train(
+        corpus.space, teaching.vectors[rows], labels[rows], boosts[rows], teaching.days[rows], own, progress
+    )
+
+
+def _placed(
+    corpus: Corpus, sample: Sequence[Example], teaching: Teaching, judge: Judge, own: OwnJudge
+) -> tuple[Ints, ThreadTable]:
+    """Where each message goes once its thread has had its say, and the table that tells later mail."""
+    scores = judge.scores(corpus.vectors)
+    thread = threads(corpus.readings)
+    members = list(by_label(thread).values())
+    labels, margins = better(
+        judge.rule(means(scores, members)[thread]), own.rule(corpus.space, corpus.vectors)
+    )
+    placed = np.where(margins >= 0, labels, REST)
+    lies = np.array([UNKNOWN if example.folder is None else example.folder for example in sample], int)
+    told = (teaching.corrected | teaching.redirected)[: len(sample)]
+    lies[told] = teaching.labels[: len(sample)][told]
+    listed = np.zeros(len(sample), bool)
+    for rows in members:
+        settled = rows[lies[rows] != UNKNOWN]
+        if len(settled):  # the thread follows the owner, else its latest filed message
+            placed[rows] = lies[max(settled, key=lambda row: (told[row], np.nan_to_num(corpus.days[row])))]
+        else:
+            placed[rows] = placed[rows[margins[rows].argmax()]]
+        listed[rows] = len(rows) > 1 or placed[rows[0]] != REST
+    placed[told] = lies[told]
+    rows = np.flatnonzero(listed)
+    return placed, ThreadTable.learn([corpus.readings[row] for row in rows.tolist()], placed[rows])
+
+
+def _patterns(namer: Namer, rows: Ints) -> tuple[str, ...]:
+    """The folder's main patterns, without their variants."""
+    shown: dict[str, frozenset[int]] = {}
+    for pattern, text in namer.patterns(rows, 0.15) if len(rows) > 3 else ():
+        if len(shown) < SHOWN_PATTERNS and all(
+            2 * len(pattern & other) < len(pattern) for other in shown.values()
+        ):
+            shown[text] = pattern
+    return tuple(shown)

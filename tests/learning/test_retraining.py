@@ -1,0 +1,175 @@
+"""Later trainings: stable folders, the owner's corrections, closed kinds and own folders."""
+
+from copy import deepcopy
+from dataclasses import replace
+
+import pytest
+
+from gspfolder.learning import sorter
+from gspfolder.learning.lessons import Basis, Known, Role
+from tests.learning.mailbox import Account, mail
+
+INTERVIEWS, BACKUPS, STATEMENTS = mail("interview", 60), mail("backup", 20), mail("statement", 20)
+LIST = mail("list", 40)
+
+
+@pytest.fixture(scope="module")
+def trained():
+    return Account(INTERVIEWS, BACKUPS, STATEMENTS, LIST, mail("chat", 30)).train()
+
+
+@pytest.fixture
+def account(trained):
+    copy = Account(room=trained.room)
+    copy.examples, copy.known = dict(trained.examples), deepcopy(trained.known)
+    copy.learned, copy.sorter = trained.learned, trained.sorter
+    return copy
+
+
+def later(kind, count=6, **fields):
+    return mail(kind, count, first_day=100, **fields)
+
+
+def test_folders_keep_their_ids_and_names_and_a_new_kind_gets_the_next(account):
+    before = {folder.id: folder.name for folder in account.learned.folders}
+    account.deliver(later("interview", 20))
+    welcomes = account.deliver(later("welcome", 9))
+    account.train()
+    assert {folder.id: folder.name for folder in account.learned.folders} == before | {5: "Welcome (person)"}
+    assert account.folder(welcomes) == 5
+    assert set(account.learned.seeds.values()) == {5}
+
+
+def test_guesses_are_no_evidence(account):
+    interviews, backups = account.folder(INTERVIEWS), account.folder(BACKUPS)
+    account.deliver(mail("interview", 200, first_day=30), backups, Basis.GUESS)
+    account.deliver(mail("welcome", 40), backups, Basis.GUESS)
+    account.train()
+    assert account.folder(later("interview")) == interviews
+    assert account.folder(later("welcome")) is None
+
+
+@pytest.mark.parametrize("kind", ["interview", "statement"])
+@pytest.mark.parametrize("to_inbox", [False, True])
+def test_one_correction_changes_nothing_and_three_redirect_the_kind(account, kind, to_inbox):
+    filed = INTERVIEWS if kind == "interview" else STATEMENTS
+    home, target = account.folder(filed), None if to_inbox else account.folder(BACKUPS)
+    names = account.names()
+    account.move(filed[:1], target)
+    assert account.train().folder(later(kind)) == home
+    account.move(filed[1:3], target)
+    account.deliver(later(kind, 12))
+    assert account.train().folder(mail(kind, 6, first_day=200)) == target
+    assert account.folder(later("backup")) == account.folder(BACKUPS) is not None
+    assert account.names() == names
+
+
+@pytest.mark.parametrize("to_inbox", [False, True])
+def test_three_corrections_redirect_only_their_part_of_a_folder(to_inbox):
+    receipts, adverts = mail("receipt", 40), mail("advert", 40)
+    account = Account()
+    account.known = {1: Known(1, ("Acme",), Role.SORTED), 2: Known(2, ("Money",), Role.SORTED)}
+    account.deliver(receipts + adverts, 1, Basis.PLACED)
+    account.move(receipts[:3], None if to_inbox else 2)
+    account.train()
+    assert account.folder(later("receipt")) == (None if to_inbox else 2)
+    assert account.folder(later("advert")) == 1
+
+
+def test_three_corrections_redirect_one_pattern_of_a_list(account):
+    fields = {"list_id": LIST[0].list_id, "discussion": True}
+    releases = account.deliver(mail("welcome", 8, **fields))
+    home = account.train().folder(LIST + releases)
+    account.move(releases[:3], None)
+    account.train()
+    assert account.folder(later("welcome", **fields)) is None
+    assert account.folder(later("list")) == home
+
+
+def test_three_unlike_corrections_redirect_nothing(account):
+    account.move([INTERVIEWS[0], BACKUPS[0], STATEMENTS[0]], None)
+    before = account.decide(probes := later("interview") + later("backup") + later("statement"))
+    assert account.train().decide(probes) == before
+
+
+def test_the_owner_can_change_their_mind(account):
+    home, other = account.folder(INTERVIEWS), account.folder(BACKUPS)
+    account.move(INTERVIEWS[:3], other)
+    account.train().deliver(newer := later("interview", 3))
+    account.train().move(newer, home)
+    assert account.train().folder(mail("interview", 6, first_day=200)) == home
+
+
+def test_corrections_outlive_the_corrected_mail(account):
+    for message in INTERVIEWS[:3]:
+        account.move([message], None)
+        account.train().delete([message])
+    verdicts = account.train().sorter.decide(later("interview"))
+    assert {(verdict.folder, verdict.reason) for verdict in verdicts} == {(None, sorter.TAKEN_BACK)}
+
+
+def test_an_emptied_folder_lives_on(account):
+    before, names = account.decide(probes := later("interview") + later("list")), account.names()
+    account.delete(INTERVIEWS + LIST)
+    assert account.train().train().decide(probes) == before
+    account.deliver(later("interview", 20) + later("list", 20))
+    assert account.train().decide(probes) == before
+    assert account.names() == names
+    assert account.folder(later("interview", sender="talent@elsewhere.example")) is None
+
+
+@pytest.mark.parametrize("kind", ["interview", "list"])
+def test_a_closed_kind_gets_no_folder_under_any_name(account, kind):
+    filed = INTERVIEWS if kind == "interview" else LIST
+    closed = account.folder(filed)
+    account.known[closed] = replace(account.known[closed], path=("Renamed",), role=Role.CLOSED)
+    account.delete(filed)
+    account.train().deliver(later(kind, 30))
+    verdicts = account.train().sorter.decide(mail(kind, 6, first_day=200))
+    assert {(verdict.folder, verdict.reason) for verdict in verdicts} == {(None, sorter.CLOSED)}
+    assert len(account.known) == 4
+
+
+def test_merged_folders_take_both_kinds(account):
+    kept, emptied = account.folder(BACKUPS), account.folder(STATEMENTS)
+    profiles = account.known[kept].profiles + account.known.pop(emptied).profiles
+    account.known[kept] = replace(account.known[kept], profiles=profiles)
+    account.delete(STATEMENTS)
+    assert account.train().folder(later("statement") + later("backup")) == kept
+
+
+def test_a_folder_the_owner_made_is_a_class_of_its_own(account):
+    account.known |= {7: Known(7, ("New faces",), Role.SORTED), 8: Known(8, ("Empty",), Role.SORTED)}
+    account.deliver(mail("welcome", 2), 7, Basis.PLACED)
+    account.deliver(mail("welcome", 12, first_day=5))
+    assert account.train().folder(later("welcome")) == 7
+    assert len(account.known) == 6
+
+
+@pytest.mark.parametrize("role", list(Role))
+def test_no_folder_is_made_with_nearly_a_known_name(role):
+    account = Account(mail("interview", 20))
+    account.known = {1: Known(1, ("Work", "interviews"), role)}
+    assert account.train().names() == ["interviews"]
+
+
+def test_own_folders_take_their_kinds_and_nothing_else(account):
+    account.known |= {7: Known(7, ("Shop", "Bills"), Role.OWN), 8: Known(8, ("People",), Role.OWN)}
+    account.deliver(mail("receipt", 40), 7, Basis.PLACED)
+    account.deliver(mail("welcome", 40), 8, Basis.PLACED)
+    account.deliver(mail("receipt", 30, first_day=50))
+    account.train()
+    assert len(account.known) == 6
+    assert (account.folder(later("receipt")), account.folder(later("welcome"))) == (7, 8)
+    assert account.folder(later("chat") + later("parcel") + later("advert")) is None
+    assert account.folder(later("backup")) == account.folder(BACKUPS) is not None
+    assert "sender shop@acme.example" in account.sorter.explain(later("receipt")[0], 7).clues
+
+
+def test_own_folders_that_cannot_be_told_apart_get_nothing():
+    account = Account()
+    account.known = {1: Known(1, ("Done",), Role.OWN), 2: Known(2, ("To do",), Role.OWN)}
+    receipts = mail("receipt", 120)
+    account.deliver(receipts[::2], 1, Basis.PLACED)
+    account.deliver(receipts[1::2], 2, Basis.PLACED)
+    assert account.train().folder(later("receipt", 20)) is None
