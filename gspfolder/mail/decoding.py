@@ -35,7 +35,7 @@ def printable(text: str) -> str:
 
 
 def header_text(value: str) -> str:
-    """One printable line, with the encoded words that mail-parser gave up on decoded too."""
+    """One printable line, with its encoded words decoded."""
     return printable(_ENCODED_WORDS.sub(_decode_words, value)).replace("\n", " ").strip()
 
 

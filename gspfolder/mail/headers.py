@@ -8,7 +8,7 @@ MAX_REFERENCES = 6
 _BRACKETED = re.compile(r"<([^<>\s]{1,250})>")
 _LIST_ADDRESS = re.compile(r"([\w.+-]{1,64})@([\w.-]{1,190})")
 _DMARC = re.compile(r"(?:^|;)\s*dmarc\s*=\s*(\w+)")
-_ASIDE = re.compile(r'"(?:[^"\\]|\\.)*"|\([^()]*\)')
+_ASIDE = re.compile(r'"(?:[^"\\]|\\.)*+"?|\([^()]*\)')
 _ROBOT_SUBJECT = re.compile(
     r"(?:out of (?:the )?office(?: auto ?reply| reply)?|auto(?:matic|mated)?[ -]?(?:reply|response)"
     r"|undeliver(?:able|ed)(?: mail)?|returned mail|automatische antwort|abwesenheitsnotiz|unzustellbar"

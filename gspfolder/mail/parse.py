@@ -1,8 +1,8 @@
 """Bytes to a Message.
 
-mail-parser reads the addresses, the date, the encoded words, the bodies and the attachment names. It is
-handed a copy of the message with just those, because most of its time would go on Received lines and
-attachment payloads, and with the text already in Unicode, because it trusts the declared charset.
+mail-parser reads the addresses, the names and the date, and tells bodies from attachments. It is handed a
+copy of the message with just those, because most of its time would go on Received lines and attachment
+payloads, and with the text already in Unicode, because it trusts the declared charset.
 """
 
 import logging
@@ -55,7 +55,7 @@ def parse(raw: bytes) -> Message:
 def _message(root: Part, cut: bool, readable: bool) -> Message:
     headers = _headers(root)
     parts = list(leaves(root))[:MAX_PARTS] if readable else []
-    wanted = {name: next(filter(None, headers.get_all(name, [])), "") for name in ("from", "subject", "date")}
+    wanted = {name: _first(headers, name) for name in ("from", "date")}
     addressed = _addressed(headers)
     if _NAMED.search(addressed):  # Bare addresses need no parser, and lists of them are half its work.
         wanted["to"] = addressed
@@ -72,7 +72,7 @@ def _message(root: Part, cut: bool, readable: bool) -> Message:
     authors = _people(mail.from_, wanted["from"])
     recipients = _people(mail.to, addressed)
     sender_name, sender = authors[0] if authors else ("", "")
-    subject = header_text(mail.subject)[:MAX_SUBJECT]
+    subject = header_text(_first(headers, "subject"))[:MAX_SUBJECT]
     text = _shortened(text, MAX_TEXT)
     return Message(
         subject=subject,
@@ -106,6 +106,10 @@ def _headers(root: Part) -> Part:
     return headers
 
 
+def _first(headers: Part, name: str) -> str:
+    return next(filter(None, headers.get_all(name, [])), "")
+
+
 def _addressed(headers: Part) -> str:
     """To, Cc and Bcc as one list. A long header is cut between two addresses."""
     lists = (value for name in ("to", "cc", "bcc") for value in headers.get_all(name, [])[:5])
@@ -134,7 +138,8 @@ def _people(pairs: list[tuple[str, str]], header: str) -> list[tuple[str, str]]:
     ]
     if len(people) < header.count("@"):
         addresses = _ADDRESS.findall(_ASIDE.sub("", header).lower())
-        people += [("", address.strip("'")) for address in addresses]
+        refused = [address for address in addresses if not pairs or ".." in address or ".@" in address]
+        people += [("", address.strip("'")) for address in refused]
     return people
 
 

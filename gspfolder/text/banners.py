@@ -44,14 +44,10 @@ class Banners:
 
     @classmethod
     def learn(cls, messages: Iterable[Message]) -> Self:
-        # The last lines of a patch, or of a text that was cut short, recur without being a banner.
-        complete = (m for m in messages if len(m.text) < MAX_TEXT - 50 and not _PATCH.search(m.text))
-        chosen = sample(complete, SAMPLE_MESSAGES)
-        texts = _Texts([message.text for message in chosen], [message.sender for message in chosen])
-        topics = [
-            digest(_DIGITS.sub("", strip_prefixes(message.subject)[0].casefold())) for message in chosen
-        ]
-        topic = np.array(topics, np.uint64)[texts.text_of_word]
+        chosen = sample(messages, SAMPLE_MESSAGES)
+        texts = _Texts([part if _has_own_ending(part) else "" for part in _parts(chosen)], chosen)
+        topics = [digest(_DIGITS.sub("", strip_prefixes(m.subject)[0].casefold())) for m in chosen]
+        topic = np.array(topics, np.uint64)[texts.text_of_word // 2]
         found = []
         for keys, senders in ((texts.shingles, MIN_SENDERS), (texts.signed, 1)):
             repeated = texts.whole & _among(
@@ -79,8 +75,8 @@ class Banners:
     def _marked(self, messages: Sequence[Message]) -> Iterator[tuple[list[str], Flags]]:
         for start in range(0, len(messages), BATCH):
             batch = messages[start : start + BATCH]
-            parts = [part for message in batch for part in (message.text, message.quoted)]
-            texts = _Texts(parts, [message.sender for message in batch for _ in range(2)])
+            parts = _parts(batch)
+            texts = _Texts(parts, batch)
             shared = texts.whole & _among(texts.shingles, self.shingles)
             own = texts.whole & _among(texts.signed, self.shingles)
             cut = texts.long_or_closing(texts.covered_lines(shared | own))
@@ -99,6 +95,15 @@ class Banners:
         return cls(array)
 
 
+def _parts(messages: Sequence[Message]) -> list[str]:
+    return [part for message in messages for part in (message.text, message.quoted)]
+
+
+def _has_own_ending(text: str) -> bool:
+    """The last lines of a patch, or of a text that was cut short, recur without being a banner."""
+    return len(text) < MAX_TEXT - 50 and not _PATCH.search(text)
+
+
 class _WordHashes(dict[str, int]):
     def __missing__(self, word: str) -> int:
         if len(self) > CACHED_WORDS:
@@ -112,9 +117,9 @@ _HASHES = _WordHashes()
 
 
 class _Texts:
-    """Many texts as flat arrays, with one entry for each word or each line."""
+    """The two parts of many messages as flat arrays, with one entry for each word or each line."""
 
-    def __init__(self, texts: Sequence[str], senders: Sequence[str]) -> None:
+    def __init__(self, texts: Sequence[str], messages: Sequence[Message]) -> None:
         lines = [text.replace(_BREAK, "").split("\n") for text in texts]
         tokens = chain.from_iterable(words(f" {_BREAK} ".join([*text, ""])) for text in lines)
         stream = np.fromiter(map(_HASHES.__getitem__, tokens), np.uint64)
@@ -132,19 +137,25 @@ class _Texts:
         for offset in range(SHINGLE):
             self.shingles = self.shingles * np.uint64(0x100000001B3) + padded[offset : offset + count]
         self.whole = np.append(self.text_of_word, [-1] * (SHINGLE - 1))[SHINGLE - 1 :] == self.text_of_word
-        self.sender = np.array([digest(sender) for sender in senders], np.uint64)[self.text_of_word]
+        self.sender = np.array([digest(message.sender) for message in messages], np.uint64)[
+            self.text_of_word // 2
+        ]
         self.signed = self.shingles ^ self.sender
 
     def per_text(self, of_lines: Ints) -> Ints:
         return np.bincount(self.text_of_line, of_lines, len(self.first_line)).astype(np.int64)
 
     def covered_lines(self, starts: Flags) -> Flags:
-        """Lines that lie mostly inside the shingles that start at these words. Rules and blanks count too."""
+        """Lines that lie inside the shingles that start at these words, but for a word or two.
+
+        Lines without words count too.
+        """
         covered = starts.copy()
         for offset in range(1, SHINGLE):
             covered[offset:] |= starts[:-offset]
         inside = np.bincount(self.line_of_word[covered], minlength=len(self.words_in_line))
-        return np.asarray(inside >= MIN_COVER * self.words_in_line)
+        outside = self.words_in_line - inside
+        return np.asarray((inside >= MIN_COVER * self.words_in_line) & (outside < SHINGLE))
 
     def closing_runs(self, lines: Flags) -> Flags:
         """Of these lines, the ones that end a text in which the author wrote a fair part."""

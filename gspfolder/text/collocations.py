@@ -36,13 +36,13 @@ def q_w(peak: Floats, weird: Floats) -> Floats:
     return np.asarray(peak * np.cbrt(weird))
 
 
-def similarity(a: Floats, b: Floats) -> Floats:
-    """Formula 4, over the last axis, where a collocate that a nucleate lacks has Qw 0.
+def similarity(many: sparse.csr_array, one: Floats) -> Floats:
+    """Formula 4 for the Qw of one nucleate against each row. A collocate that a nucleate lacks has Qw 0.
 
-    As in the paper, all three sums run over the collocates that the two have in common.
+    The squares are summed over all collocates. Over only the shared ones, nearly any two words score 0.8.
     """
-    squares = ((a**2 + b**2) * ((a > 0) & (b > 0))).sum(axis=-1)
-    return np.asarray(2 * (a * b).sum(axis=-1) / np.where(squares > 0, squares, 1))
+    squares = many.power(2).sum(axis=1) + one @ one
+    return np.asarray(2 * (many @ one) / np.where(squares > 0, squares, 1))
 
 
 @dataclass(frozen=True)
@@ -82,15 +82,18 @@ class Collocations:
         reference = np.array([reference_frequency(word) for word in self.words]) * REFERENCE_SIZE
         return weirdness(self.frequency.astype(float), int(self.frequency.sum()), reference)
 
-    @cached_property
-    def q_w(self) -> sparse.csr_array:
-        """Nucleates by collocates, for the pairs that are frequent enough. Numbers take no part."""
+    def q_w(self, minimum: int = MIN_FREQUENCY) -> sparse.csr_array:
+        """Nucleates by collocates, for the pairs seen at least minimum times. Numbers are no collocates."""
         scores = self.totals.copy()
         is_word = np.array([word.isalpha() for word in self.words], dtype=bool)
-        kept = (scores.data >= MIN_FREQUENCY) & is_word[scores.indices]
+        kept = (scores.data >= minimum) & is_word[scores.indices]
         scores.data = kept * q_w(self.squares.data / scores.data**2, self.weirdness[scores.indices])
         scores.eliminate_zeros()
         return scores
+
+    @cached_property
+    def _company(self) -> sparse.csr_array:
+        return self.q_w(minimum=1)
 
     def collocates(self, nucleate: str, minimum: int = MIN_FREQUENCY) -> list[Collocate]:
         """Those seen at least minimum times, by falling Qw."""
@@ -112,4 +115,7 @@ class Collocations:
         """S of two words; 0 if either is missing."""
         if a not in self.index or b not in self.index:
             return 0.0
-        return float(similarity(*self.q_w[[self.index[a], self.index[b]]].toarray()))
+        return float(self.similarities(a, [self.index[b]])[0])
+
+    def similarities(self, word: str, others: Sequence[int]) -> Floats:
+        return similarity(self._company[others], self._company[[self.index[word]]].toarray()[0])

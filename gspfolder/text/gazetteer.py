@@ -35,7 +35,8 @@ def everyday_given_names() -> frozenset[str]:
 
 @cache
 def family_names() -> frozenset[str]:
-    return _from_faker("person", "last_names", _LOCALES) | _romanized("last")
+    listed = _from_faker("person", "last_names", _LOCALES) | _romanized("last")
+    return frozenset(name.rpartition(" ")[2] for name in listed)  # "de Vries" is found by "Vries"
 
 
 @cache

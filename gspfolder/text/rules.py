@@ -44,11 +44,13 @@ _YEAR = r"(?:19[789]\d|20[0-4]\d)"
 _AND_YEAR = rf"(?:[,.]? ?(?:de |of )?{_YEAR}|,? ?['’]\d\d|[ -]0\d)"
 _CALENDAR = rf"""
     {_YEAR}[-/.]{_MM}[-/.]{_DAY} | {_YEAR}[01]\d[0-3]\d | {_YEAR}[-/][01]\d
-  | (?:{_DAY}/{_DAY}/|{_DAY}-{_DAY}-|{_DAY}\.{_MM}\.)(?:{_YEAR}|\d\d)(?![-.]\d) | [01]\d\.[0-3]\d\.\d\d | {_MM}\.[0-3]\d\.0\d
+  | (?:{_DAY}/{_DAY}/|{_DAY}-{_DAY}-|{_DAY}\.{_MM}\.)(?:{_YEAR}|\d\d)(?![-.]\d)
+  | [01]\d\.[0-3]\d\.\d\d | {_MM}\.[0-3]\d\.0\d
   | {_DAY}[-/]?{_MONTH}[-/]?(?:{_YEAR}|\d\d)
   | {_DAYS}\.? (?:de |of )?{_MONTH}{_AND_YEAR}?
   | {_MONTH}(?:\.? ?{_DAYS}{_AND_YEAR}?|{_AND_YEAR}|-{_YEAR})
-  | {_MM}/(?:{_YEAR}|0\d|9\d) | (?!24/7|1/2{_END})(?:{_MM}/{_DAY}(?: ?- ?{_MM}/{_DAY}|-{_DAY})?|{_DAY}/{_MM})(?!/)
+  | {_MM}/(?:{_YEAR}|0\d|9\d)
+  | (?!24/7|1/2{_END})(?:{_MM}/{_DAY}(?: ?- ?{_MM}/{_DAY}|-{_DAY})?|{_DAY}/{_MM})(?!/)
   | {_DAY}\.{_MM}\.(?!\d) | 0[1-9]-[0-3]\d(?!-) | (?<=the ){_DAY}(?:st|nd|rd|th)(?! [a-z])"""
 _AMOUNT = r"\d+(?:[.,'’]\d+)*"
 _CURRENCY = "usd|eur|gbp|chf|cad|aud|brl|jpy|pln"
@@ -56,7 +58,8 @@ _CLOCK = r"(?:2[0-4]|[01]?\d)"
 
 # Where several match at one place, the first wins.
 _RULES = {
-    "url": r"""(?:https?://|www\.|[a-z0-9-]{2,63}\.(?:com|org|net|io)/(?-i:(?=[a-z0-9])))[^\s<>"]*[^\s<>".,;:!?)\]]""",
+    "url": r"""(?:https?://|www\.|[a-z0-9-]{2,63}\.(?:com|org|net|io)/(?-i:(?=[a-z0-9])))
+      [^\s<>"]*[^\s<>".,;:!?)\]]""",
     "address": r"""[a-z0-9][a-z0-9_.+-]{0,63}@[a-z0-9-]+(?:\.[a-z0-9-]+)+ | (?:\d{1,3}\.){3}\d{1,3}
       | \d{1,5} (?-i:[A-Z][a-z]+ ){1,2}(?:street|st|avenue|ave|road|rd|boulevard|blvd|lane)
       | [a-zäöü]{3,30}(?:straße|strasse|straat) \d{1,4}""",
@@ -75,10 +78,12 @@ _RULES = {
       | {_CLOCK}:[0-5]\d(?::[0-5]\d)?(?: ?(?:[ecmp][sd]t|ces?t|gmt|utc))?
       | {_CLOCK}h[0-5]\d | \d\d?[時点](?:\d\d?分|半)?""",
     "version": r"""v\d+(?:\.\d+)*(?:-?(?:rc|beta|alpha)\d*)?
-      | \d+(?:\.(?:\d+|x)){2,}(?<!\.\d{3})(?:-?(?:rc|beta|alpha|pre|[ab])?\d+)? | \d+\.\d+-?(?:rc|beta|alpha|pre)\d*
+      | \d+(?:\.(?:\d+|x)){2,}(?<!\.\d{3})(?:-?(?:rc|beta|alpha|pre|[ab])?\d+)?
+      | \d+\.\d+-?(?:rc|beta|alpha|pre)\d*
       | (?:(?<=version )|(?<=release )|(?<=(?-i:[a-z]) )(?=\d\d?\.\d\d?(?![\d%]| ?[mb]illion)))\d+\.\d+""",
     "id": r"""# ?[a-z]{0,4}-?\d[a-z0-9]*(?:[-.][a-z0-9]*\d[a-z0-9]*)* | \d{6,} | \d{2,}(?:-\d{2,}){2,}
-      | (?-i:[A-Z]{2,10})(?:-\d{2,})+(?<!COVID-19) | (?=(?:[a-z]{0,12}\d){4})(?=\d*[a-z])[a-z0-9]{6,}(?:-\d+)*""",
+      | (?-i:[A-Z]{2,10})(?:-\d{2,})+(?<!COVID-19)
+      | (?=(?:[a-z]{0,12}\d){4})(?=\d*[a-z])[a-z0-9]{6,}(?:-\d+)*""",
     "number": rf"(?<![a-z][._])(?<!\d[._]){_AMOUNT}(?:/\d+|st|nd|rd|th|%)?",
 }
 _ANY_RULE = "|".join(f"(?P<{kind}>{rule})" for kind, rule in _RULES.items())

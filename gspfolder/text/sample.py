@@ -23,6 +23,6 @@ def is_instructive(message: Message) -> bool:
 
 
 def sample(messages: Iterable[Message], limit: int) -> list[Message]:
-    """At most limit instructive messages, each once. The choice is as good as random, and ignores input order."""
+    """At most limit instructive messages, each once. The choice ignores the order they came in."""
     distinct = {fingerprint(message): message for message in messages if is_instructive(message)}
     return [distinct[key] for key in sorted(distinct)[:limit]]

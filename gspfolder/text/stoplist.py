@@ -10,20 +10,20 @@ from numpy.typing import NDArray
 from scipy.ndimage import minimum_filter1d
 
 from gspfolder.mail.message import Message
-from gspfolder.text.collocations import MIN_FREQUENCY, WINDOW, Collocations, q_w
+from gspfolder.text.collocations import MIN_FREQUENCY, WINDOW, Collocations, Floats, q_w
 from gspfolder.text.hashes import Hashes, digest, to_array
 from gspfolder.text.languages import stem
 from gspfolder.text.sample import sample
 from gspfolder.text.tokens import words
 
 CUT_OFF = 1.2
-CUMULATIVE_CUT_OFF = 0.3
+CUMULATIVE_CUT_OFF = 0.3  # CUT_OFF is for a word's best peak, and a pooled shape is far flatter
 MAX_WEIRDNESS = 4  # a mailbox's main topics go with so many words that they have no peaks either
 SAMPLE_MESSAGES = 3000
 WORDS_PER_MESSAGE = 250
 MIN_NUCLEATES = 3
 MIN_SENDERS = 5
-MIN_SENDER_SHARE = 0.05
+MIN_SHARE = 0.05  # of the senders, and of the messages
 
 
 @dataclass(frozen=True)
@@ -60,16 +60,15 @@ def stop_words(messages: Iterable[Message]) -> list[str]:
 
 def _aggregate(table: Collocations) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
     """Which words enough nucleates have a view on, and which are below the cut-off with all of them."""
-    scores = table.q_w[_nucleates(table)]
+    scores = table.q_w()
+    scores = scores[_nucleates(table, scores.max(axis=1).toarray().ravel())]
     views = np.bincount(scores.indices, minlength=len(table.words))
     peaks = np.bincount(scores.indices[scores.data >= CUT_OFF], minlength=len(table.words))
     return views >= MIN_NUCLEATES, peaks == 0
 
 
-def _nucleates(table: Collocations) -> list[int]:
+def _nucleates(table: Collocations, strength: Floats) -> list[int]:
     """Words are taken by their best collocation, until their windows hold more of the text than is left."""
-    scores = table.q_w
-    strength = scores.max(axis=1).toarray().ravel()
     order = np.argsort(-strength, kind="stable")[: np.count_nonzero(strength)]
     rank = np.full(len(table.words) + 1, len(order))
     rank[order] = np.arange(len(order))
@@ -86,14 +85,16 @@ def _cumulative(table: Collocations) -> NDArray[np.bool_]:
     sightings = table.totals.sum(axis=1)
     alike = table.squares.sum(axis=1) - sightings
     pairs = table.totals.power(2).sum(axis=1) - sightings
-    return (pairs > 0) & (q_w(alike / np.maximum(pairs, 1), table.weirdness) < CUMULATIVE_CUT_OFF)
+    flat = q_w(alike / np.maximum(pairs, 1), table.weirdness) < CUMULATIVE_CUT_OFF
+    return np.asarray(flat & (pairs > 0))
 
 
 def _widespread(messages: Sequence[Message], texts: Sequence[list[str]]) -> set[str]:
-    """Filler is what everybody writes. A word that only a few senders use says who wrote, and stays."""
+    """Filler is what everybody writes all the time. A word of a few senders or a few messages stays."""
     vocabularies: defaultdict[str, set[str]] = defaultdict(set)
     for message, text in zip(messages, texts, strict=True):
         vocabularies[message.sender].update(text)
     users = Counter(word for vocabulary in vocabularies.values() for word in vocabulary)
-    enough = max(MIN_SENDERS, MIN_SENDER_SHARE * len(vocabularies))
-    return {word for word, count in users.items() if count >= enough}
+    enough = max(MIN_SENDERS, MIN_SHARE * len(vocabularies))
+    uses = Counter(word for text in texts for word in set(text))
+    return {word for word, count in users.items() if count >= enough and uses[word] >= MIN_SHARE * len(texts)}

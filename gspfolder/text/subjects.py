@@ -39,7 +39,10 @@ _TOKEN = re.compile(rf"([{UNSPACED}]+)|(?:O'(?=[A-Z]))?{_LETTERS}(?:&{_LETTERS})
 _TRAINED_LABELS = {
     **dict.fromkeys(("PERSON", "PER"), "person"),
     **dict.fromkeys(("GPE", "LOC"), "place"),
-    **{"ORG": "organisation", "DATE": "date", "TIME": "time", "MONEY": "money"},
+    "ORG": "organisation",
+    "DATE": "date",
+    "TIME": "time",
+    "MONEY": "money",
 }
 
 
@@ -62,7 +65,7 @@ class Subject(NamedTuple):
 
 
 class Generalizer:
-    """A spaCy pipeline: tokens, factoids by rule, names by list, then a trained pipeline's, if one is named."""
+    """A spaCy pipeline: tokens, factoids by rule, names by list, and a trained pipeline's entities."""
 
     def __init__(
         self,
@@ -114,7 +117,8 @@ class Generalizer:
 @cache
 def _pipeline() -> Language:
     nlp = spacy.blank("xx")
-    nlp.vocab.lex_attr_getters = {}  # nothing here asks for a word's shape or suffix, and they cost time
+    # Nothing here asks for a word's shape or suffix, and they cost time.
+    nlp.vocab.lex_attr_getters = {}  # type: ignore[attr-defined]
 
     def tokenize(text: str) -> Doc:
         words: list[str] = []
@@ -170,5 +174,5 @@ def _trained(name: str) -> Language:
         )
     except (OSError, ValueError, ImportError, AttributeError) as error:
         raise UsageError(
-            f"Cannot load the spaCy pipeline {name!r}. Install it, or remove spacy_model from the config file."
+            f"Cannot load the spaCy pipeline {name!r}. Install it, or take spacy_model out of the config."
         ) from error

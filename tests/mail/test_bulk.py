@@ -1,0 +1,71 @@
+import multiprocessing
+import os
+import signal
+import subprocess
+import sys
+import threading
+from itertools import count, islice
+
+import pytest
+
+from gspfolder.mail import bulk
+
+
+@pytest.fixture(autouse=True)
+def small_batches(monkeypatch):
+    monkeypatch.setattr(bulk, "SHORT_RUN", 5)
+    monkeypatch.setattr(bulk, "BATCH", 4)
+    monkeypatch.setattr(os, "sched_getaffinity", lambda _: {0, 1}, raising=False)
+
+
+@pytest.fixture
+def workers():
+    before = set(multiprocessing.active_children())
+    return lambda: set(multiprocessing.active_children()) - before
+
+
+def numbered(numbers):
+    return (b"Subject: %d\n\n" % number for number in numbers)
+
+
+def test_a_short_run_starts_no_process(workers):
+    assert [(message.subject, workers()) for message in bulk.parse_all(numbered(range(2)))] == [
+        ("0", set()),
+        ("1", set()),
+    ]
+
+
+def test_results_keep_their_order_through_signals_and_a_dead_worker(workers):
+    messages = bulk.parse_all(numbered(range(60)))
+    first = list(islice(messages, 20))
+    killed, signalled = workers()
+    killed.kill()
+    os.kill(signalled.pid, signal.SIGTERM)
+    os.kill(signalled.pid, signal.SIGINT)
+    first += islice(messages, 20)
+    assert workers() == {signalled}
+    assert [int(message.subject) for message in [*first, *messages]] == list(range(60))
+    assert not workers()
+
+
+def test_input_is_read_in_the_calling_thread_and_not_far_ahead(workers):
+    threads = []
+    messages = bulk.parse_all(numbered(threads.append(threading.get_ident()) or n for n in count()))
+    assert len(list(islice(messages, 30))) == 30
+    messages.close()
+    assert set(threads) == {threading.get_ident()}
+    assert len(threads) <= 30 + 3 * bulk.BATCH
+    assert not workers()
+
+
+@pytest.mark.parametrize("ending", ["os.kill(os.getpid(), 9)", "pass"])
+def test_workers_end_with_their_parent(ending):
+    """They inherit its stdout, so run() returns only once they are gone."""
+    script = f"""
+import itertools, os
+from gspfolder.mail import bulk
+messages = bulk._in_workers(itertools.repeat(b"Subject: Hi"), 1)
+print(next(messages).subject, flush=True)
+{ending}"""
+    result = subprocess.run([sys.executable, "-c", script], capture_output=True, timeout=60)
+    assert (result.stdout, result.stderr) == (b"Hi\n", b"")
