@@ -17,8 +17,6 @@ _LIMITED = re.compile(r"\[(LIMIT|OVERQUOTA)]|throttl|too many|maximum number|exc
 _PASSING = re.compile(
     r"\[(UNAVAILABLE|INUSE|SERVERBUG)]|temporar|try again|unavailable|not connected|server error", re.I
 )
-_BACKOFF = re.compile(r"Backoff Time: (\d{1,9}) milliseconds", re.I)
-_LIMIT_SECONDS = 300.0
 _TELLING = 12  # an echo may be cut short, and this much of a secret is already too much
 
 
@@ -48,6 +46,13 @@ def quoted(text: str) -> str:
     """A server's words, fit for one line on a terminal."""
     text = re.sub(r"""\[?\bb(['"])(.*?)\1]?""", r"\2", text)  # imaplib formats bytes with repr
     return " ".join("".join(c if c.isprintable() else " " for c in text).split())[:200].rstrip(".")
+
+
+def suggested_wait(reply: str) -> float:
+    """The seconds to leave a busy server alone. Microsoft names them; Gmail's block lasts up to a day."""
+    if suggested := re.search(r"(\d{1,9}) milliseconds", reply):
+        return min(int(suggested[1]) / 1000, 3600.0)
+    return 3600.0 if "bandwidth" in reply.lower() else 60.0
 
 
 def _mechanism(offered: tuple[str, ...], account: Account, user: bytes, key: bytes) -> tuple[str, bytes]:
@@ -110,10 +115,9 @@ def _failure(status: str, answer: str, said: str, name: str, account: Account) -
     host = account.host
     if not (status == "NO" and _REFUSED.search(answer)):
         if _LIMITED.search(answer):
-            wait = _BACKOFF.search(answer)
             return Throttled(
                 f"{host} is limiting this account ({said}); wait a while, or close other mail programs.",
-                int(wait[1]) / 1000 if wait else _LIMIT_SECONDS,
+                suggested_wait(answer),
             )
         if "[PRIVACYREQUIRED]" in answer:
             return Problem(f'{host} takes no password without encryption; set security = "starttls".')

@@ -16,9 +16,7 @@ IDENTIFYING_HEADERS = "MESSAGE-ID DATE FROM TO SUBJECT LIST-ID"
 Fetched = dict[bytes, Any]
 
 _LIST_LINE = re.compile(rb'\(([^)]*)\) +(?:NIL|"\\?(.)") +(?:"((?:[^"\\]|\\.)*)"|(\S+))', re.IGNORECASE)
-_BUSY = re.compile(
-    r"\[(?:UNAVAILABLE|THROTTLED|INUSE)\]|throttl|bandwidth limit|not connected", re.IGNORECASE
-)
+_BRACKETED_FLAGS = re.compile(rb"(?<=FLAGS \()[^()]*\[[^()]*")
 
 
 @dataclass(frozen=True, slots=True)
@@ -91,16 +89,24 @@ def status_values(reply: list[Any]) -> dict[str, int]:
 def fetched(reply: list[Any]) -> dict[int, Fetched]:
     """By UID. Replies are parsed one by one, so that another client's flag change cannot overwrite ours."""
     found: dict[int, Fetched] = {}
-    parts = []
+    parts: list[Any] = []
     for part in reply:
-        parts.append(part)
         if isinstance(part, tuple):  # a literal: the reply goes on
+            parts.append((_with_quoted_flags(part[0]), part[1]))
             continue
+        parts.append(_with_quoted_flags(part))
         for data in parse_fetch_response(parts, normalise_times=False, uid_is_key=False).values():
             if b"UID" in data:
                 found.setdefault(data[b"UID"], {}).update(data)
         parts = []
     return found
+
+
+def _with_quoted_flags(line: bytes) -> bytes:
+    """A keyword may hold a [, which imapclient takes for the start of a section."""
+    return _BRACKETED_FLAGS.sub(
+        lambda flags: b'"%s"' % b'" "'.join(flags[0].replace(b"\\", b"\\\\").split()), line
+    )
 
 
 def section(data: Fetched) -> bytes | None:
@@ -118,7 +124,8 @@ def summary(uid: int, data: Fetched) -> Summary | None:
         lines = re.split(rb"\n(?![ \t])", headers.strip())
         identity = sorted(b"".join(line.split()).lower() for line in lines)
         if not any(line.startswith(b"message-id:") for line in identity):
-            identity.append(b"%d %d" % (arrived, size))  # a device's alerts can have equal headers
+            # A device's alerts can have equal headers. The size is no help: Exchange only estimates it.
+            identity.append(b"%d" % arrived)
     else:
         return None
     fingerprint = hashlib.blake2b(b"\n".join(identity), digest_size=16).digest()
@@ -127,11 +134,3 @@ def summary(uid: int, data: Fetched) -> Summary | None:
 
 def addresses(headers: bytes) -> set[str]:
     return set(re.findall(r"[^\s<>,;:\"()]+@[\w.-]+", headers.decode(errors="replace").lower()))
-
-
-def throttled_for(refusal: str) -> float | None:
-    """The seconds to wait, if the refusal is about the server's load and not about the command."""
-    if not _BUSY.search(refusal):
-        return None
-    suggested = re.search(r"(\d{1,9}) milliseconds", refusal)
-    return min(int(suggested[1]) / 1000, 3600) if suggested else 60.0

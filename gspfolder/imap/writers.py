@@ -8,7 +8,8 @@ from collections.abc import Callable, Collection
 
 from gspfolder.errors import Problem
 from gspfolder.imap import wire
-from gspfolder.imap.server import Refused, Selected, Server
+from gspfolder.imap.server import Refused, Server
+from gspfolder.imap.session import Selected
 
 
 def can_expunge(server: Server) -> bool:
@@ -63,7 +64,12 @@ def label(server: Server, uids: Collection[int], name: str, remove: bool) -> Non
 def keyword(server: Server, uids: Collection[int], name: str, remove: bool) -> None:
     if not re.fullmatch(r"[a-z][a-z0-9_-]*", name):
         raise ValueError("a keyword with characters that cannot go on the wire")
-    _store(server, uids, "-FLAGS.SILENT" if remove else "+FLAGS.SILENT", name)
+    try:
+        _store(server, uids, "-FLAGS.SILENT" if remove else "+FLAGS.SILENT", name)
+    except Refused as refusal:
+        if not re.search(r"too many|limit|keyword|flags", refusal.reply, re.IGNORECASE):
+            raise
+        raise Refused(f'The server takes no more keywords ({refusal.reply}); set mode = "folders".') from None
 
 
 def create(server: Server, name: str) -> None:

@@ -12,12 +12,13 @@ from gspfolder.filing.plan import Filing, Plan
 from gspfolder.filing.rules import hold
 from gspfolder.imap import writers
 from gspfolder.imap.server import Refused
-from gspfolder.service.settle import confirmed, settle, uids_of
+from gspfolder.service.looking import confirmed, uids_of
+from gspfolder.service.settle import Answer, Settled, settle
 from gspfolder.service.shelves import provide
 from gspfolder.service.work import Work
 from gspfolder.store import journal, mailboxes, places
 from gspfolder.store.database import Fact, fact, set_fact
-from gspfolder.store.journal import Action, Entry, Item, Outcome, Phase
+from gspfolder.store.journal import Action, Entry, Item, Phase
 
 _ACTIONS = {Mode.FOLDERS: Action.MOVE, Mode.LABELS: Action.LABEL, Mode.KEYWORDS: Action.KEYWORD}
 _NOT_ABOUT_A_MESSAGE = re.compile(
@@ -67,44 +68,47 @@ def carry_out(work: Work, entry: Entry, items: Sequence[Item], still_wanted: Sti
     """
     batches, done, refusals = [items], 0, 0
     while batches:
-        outcomes, refusal = _write(work, entry, batches.pop(), still_wanted)
-        done += sum(outcome is Outcome.DONE for outcome in outcomes.values())
-        failed = [item for item, outcome in outcomes.items() if outcome is Outcome.FAILED]
+        batch = batches.pop()
+        settled, refusal = _write(work, entry, batch, still_wanted)
+        done += len(settled.landed)
+        failed = settled.untouched
         if refusal is None or not failed:
             continue
         refusals += 1
-        if refusals > MOST_REFUSALS or _NOT_ABOUT_A_MESSAGE.search(str(refusal)):
+        if refusals > MOST_REFUSALS or not refusal.reply or _NOT_ABOUT_A_MESSAGE.search(refusal.reply):
             raise refusal
-        if len(outcomes) == 1:
-            work.tally.problems.append(str(refusal))
-        else:
+        if len(batch) > 1:
             batches += [half for half in (failed[: len(failed) // 2], failed[len(failed) // 2 :]) if half]
+        elif str(refusal) not in work.tally.problems:
+            work.tally.problems.append(str(refusal))
     return done
 
 
 def _write(
     work: Work, entry: Entry, items: Sequence[Item], still_wanted: StillWanted
-) -> tuple[dict[Item, Outcome], Refused | None]:
+) -> tuple[Settled, Refused | None]:
     db = work.db
     item_at = {place: item for item in items if (place := places.get(db, item.place))}
     # Training can take a while, so the flags are read again at the last moment.
     flags = confirmed(work, entry.source or 0, item_at)
     ready = [place for place in flags if still_wanted(item_at[place], flags[place])]
     if not ready:
-        return {}, None
+        return Settled(), None
     _require_abilities(work, entry)
     entry = journal.write(db, replace(entry, written=time.time()), (item_at[place] for place in ready))
     try:
         _send(work, entry, uids_of(ready))
     except Refused as refusal:
         with work.carrying_on():
-            return settle(work, entry, answered=True), refusal
+            return settle(work, entry, Answer.REFUSED), refusal
         raise
-    known_problems = len(work.tally.problems)
-    outcomes = settle(work, entry, answered=True)
-    if Outcome.FAILED in outcomes.values() and len(work.tally.problems) == known_problems:
-        _object_to_silence(work, entry, [item for item in outcomes if outcomes[item] is Outcome.FAILED])
-    return outcomes, None
+    settled = settle(work, entry, Answer.OK)
+    if settled.stuck:
+        path = mailboxes.get(db, entry.source or 0).path
+        raise Refused(f"The server lets no mail be removed from {path}; check its access rights.")
+    if settled.untouched:
+        _object_to_silence(work, entry, settled.untouched)
+    return settled, None
 
 
 def _require_abilities(work: Work, entry: Entry) -> None:

@@ -6,7 +6,8 @@ from contextlib import suppress
 
 from gspfolder.filing.folders import DAY
 from gspfolder.imap import wire
-from gspfolder.imap.server import Refused, Selected, Status
+from gspfolder.imap.server import Refused, Status
+from gspfolder.imap.session import Selected
 from gspfolder.service.work import Work
 from gspfolder.store import mailboxes, places
 from gspfolder.store.mailboxes import Mailbox

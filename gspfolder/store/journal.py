@@ -94,8 +94,9 @@ def undecided_items(db: Database, entry: Entry) -> list[Item]:
 
 
 def retried(db: Database, entry: Entry, item: Item) -> bool:
-    query = "SELECT 1 FROM journal_items WHERE message = ? AND place = ? AND entry > ?"
-    return db.execute(query, (item.message, item.place, entry.id)).fetchone() is not None
+    """Whether a later write has done this one's work, or may have."""
+    query = "SELECT 1 FROM journal_items WHERE message = ? AND place = ? AND entry > ? AND outcome != ?"
+    return db.execute(query, (item.message, item.place, entry.id, Outcome.FAILED)).fetchone() is not None
 
 
 def messages_in_doubt(db: Database, *phases: Phase) -> set[int]:

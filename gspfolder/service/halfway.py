@@ -1,0 +1,100 @@
+"""Messages that a move has left in two places. Only mail that was just seen elsewhere is expunged."""
+
+from collections.abc import Collection, Iterable
+from contextlib import suppress
+
+from gspfolder.filing.rules import DELETED
+from gspfolder.imap import writers
+from gspfolder.imap.server import Refused
+from gspfolder.service.looking import Flags, confirmed, contents, in_target, present, uids_of
+from gspfolder.service.work import Work
+from gspfolder.store import journal, mailboxes, places
+from gspfolder.store.journal import Entry, Item, Outcome, Phase
+from gspfolder.store.places import Place
+
+
+def finish_move(
+    work: Work, entry: Entry, at_source: dict[Item, Place], copies: dict[Item, Place], just_sent: bool
+) -> bool:
+    """Leave each message in one place, and take it out of at_source or copies to match.
+
+    Returns False if the server would not remove the originals.
+    """
+    halfway = {item: original for item, original in at_source.items() if item in copies}
+    if not writers.can_expunge(work.server) or not (halfway or entry.state is Phase.DELETING):
+        return True
+    source = entry.source or 0
+    _begin_deleting(work, entry, at_source.keys() | copies.keys())
+    flags = confirmed(work, source, halfway.values())
+    going = [
+        original
+        for item, original in halfway.items()
+        if original in flags and _can_replace(copies[item].flags, flags[original], just_sent)
+    ]
+    if going:
+        with suppress(Refused):
+            writers.expunge_copied(work.server, uids_of(going))
+    staying = present(work, source, at_source.values())
+    for item in [item for item, original in at_source.items() if original not in staying]:
+        work.tally.doubled += at_source.pop(item) not in going and item in copies and just_sent
+    # The \Deleted on these may be ours, from just now or from before a crash.
+    if marked := confirmed(work, source, (original for original in staying if DELETED in staying[original])):
+        writers.undelete(work.server, uids_of(marked))
+    _expunge_surplus(work, entry, [copies.pop(item) for item in at_source.keys() & copies])
+    return staying.keys().isdisjoint(going)
+
+
+def _begin_deleting(work: Work, entry: Entry, seen: Collection[Item]) -> None:
+    """From here on a missing original counts as removed by us, so those missing already are noted first."""
+    with work.db as db:
+        journal.set_phase(db, entry, Phase.DELETING)
+        for item in journal.undecided_items(db, entry):
+            if item not in seen and places.get(db, item.place):
+                journal.set_outcome(db, entry, item, Outcome.MISSED)
+
+
+def _can_replace(copy: Flags, original: Flags, just_sent: bool) -> bool:
+    """Not if the owner has marked the copy as deleted, or has read or tagged the original alone."""
+    # A keyword that is missing from a fresh copy is one the server does not copy. Trying again is no use.
+    original = frozenset(flag for flag in original if flag.startswith("\\") or not just_sent) - {DELETED}
+    return DELETED not in copy and not original > copy
+
+
+def remove_late_copies(work: Work, entry: Entry, replaced: Iterable[Item]) -> None:
+    """A write that was given up and then retried can still be carried out, and leave a second copy."""
+    db = work.db
+    late = {
+        item: [c for c in in_target(work, entry, item.message) if c.was_present is None] for item in replaced
+    }
+    late = {item: copies for item, copies in late.items() if copies}
+    if not late or not writers.can_expunge(work.server):
+        return
+    others = {copy for item in late for copy in places.of_message(db, item.message) if copy.present}
+    content = contents(work, {copy for copy in others if DELETED not in copy.flags or not copy.was_present})
+    kept = [copy for copy in content if copy.was_present]
+    surplus: dict[Place, Item] = {}
+    for item, copies in late.items():
+        for copy in copies:
+            twin = next((one for one in kept if content[one] == content.get(copy)), None)
+            if twin and copy not in surplus:
+                surplus[copy] = item
+                kept.remove(twin)
+                break
+    _expunge_surplus(work, entry, surplus)
+    with db:
+        for item in surplus.values():
+            journal.set_outcome(db, entry, item, Outcome.MISSED)  # one command makes only one copy
+
+
+def _expunge_surplus(work: Work, entry: Entry, copies: Collection[Place]) -> None:
+    target = entry.target or 0
+    if there := confirmed(work, target, copies):
+        writers.expunge_copied(work.server, uids_of(there))
+    if present(work, target, copies):
+        raise Refused(
+            f"Some mail is in {mailboxes.get(work.db, target).path} as well as elsewhere, and the server "
+            "will not remove either copy; check the folders' access rights."
+        )
+    with work.db as db:
+        for copy in copies:
+            places.remove(db, copy.id)
