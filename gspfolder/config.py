@@ -52,7 +52,13 @@ def is_loopback(host: str) -> bool:
 def _printable(text: str) -> str:
     if re.search(r"[\x00-\x1f\x7f]", text):
         raise ValueError("must not hold control characters or line breaks")
-    return text
+    return text.replace("\xa0", " ")  # as in text copied from a web page
+
+
+def _not_boolean(value: object) -> object:
+    if isinstance(value, bool):
+        raise ValueError("must be a number")
+    return value
 
 
 def _beside_config(path: Path, info: ValidationInfo) -> Path:
@@ -76,6 +82,7 @@ def _listed(value: object) -> object:
 
 Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1), AfterValidator(_printable)]
 Texts = Annotated[tuple[Text, ...], BeforeValidator(_listed)]
+Number = Annotated[int, BeforeValidator(_not_boolean)]
 Duration = Annotated[float, BeforeValidator(parse_duration)]
 FilePath = Annotated[Path, AfterValidator(_beside_config)]
 Command = Annotated[tuple[str, ...], Field(min_length=1)]
@@ -100,7 +107,7 @@ class Account(_Table):
     host: Text
     username: Text
     security: Annotated[Literal["tls", "starttls", "none"], BeforeValidator(_lower)] = "tls"
-    port: int = Field(
+    port: Number = Field(
         default_factory=lambda seen: 993 if seen.get("security") == "tls" else 143, ge=1, le=65535
     )
     ca_file: FilePath | None = None
@@ -112,7 +119,7 @@ class Account(_Table):
     parent: Text = "Sorted"
     interval: Duration = Field(default=300.0, ge=1)
     wait: Duration = 86400.0
-    max_folders: int = Field(default=30, ge=0, le=500, strict=True)
+    max_folders: Number = Field(default=30, ge=0, le=500)
     keep: Annotated[tuple[Annotated[Text, AfterValidator(_sender)], ...], BeforeValidator(_listed)] = ()
     use_folders: Texts = ()
 
@@ -213,6 +220,8 @@ def _describe(found: list[ErrorDetails]) -> list[str]:
             if place in mistyped:
                 continue
             text = f'is missing; add {place[-1]} = "..."'
+        elif error["type"] in ("string_too_short", "too_short"):
+            text = "must not be empty"
         elif error["type"] == "tuple_type":
             text = 'must be a list, like ["pass", "mail/work"]'
         elif error["type"] in ("model_type", "dict_type"):

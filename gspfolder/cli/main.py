@@ -10,7 +10,9 @@ import typer
 
 from gspfolder.cli import (
     check,
+    cluster,
     demo,
+    evaluate,
     explain,
     forget,
     init,
@@ -48,6 +50,8 @@ _COMMANDS = (
     pause.pause,
     pause.resume,
     forget.forget,
+    cluster.cluster,
+    evaluate.evaluate,
     words.words,
 )
 for command in _COMMANDS:
