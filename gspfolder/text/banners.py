@@ -155,7 +155,7 @@ class _Texts:
             covered[offset:] |= starts[:-offset]
         inside = np.bincount(self.line_of_word[covered], minlength=len(self.words_in_line))
         outside = self.words_in_line - inside
-        return np.asarray((inside >= MIN_COVER * self.words_in_line) & (outside < SHINGLE))
+        return np.asarray((inside >= MIN_COVER * self.words_in_line) & (outside <= 2))
 
     def closing_runs(self, lines: Flags) -> Flags:
         """Of these lines, the ones that end a text in which the author wrote a fair part."""

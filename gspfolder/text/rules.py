@@ -66,7 +66,8 @@ _RULES = {
     "money": rf"""(?:(?:us|r|c|a)?[$€£¥₹￥]|{_CURRENCY}) ?\.?{_AMOUNT}(?: ?(?:[mb]illion|mm|bn|[kmb]))?
       | {_AMOUNT} ?(?:[$€£円元]|zł|{_CURRENCY}|euros?|dollars?|cents)""",
     "date": rf"""(?:{_WEEKDAY}\.?,? (?:the |den )?)?(?:{_CALENDAR})
-      | (?:\d{{2,4}}年)?\d\d?月(?:\d\d?[日号])? | \d{{4}}年 | (?:星期|周)[一二三四五六日天] | [月火水木金土日]曜日?
+      | (?:\d{{2,4}}年)?\d\d?月(?:\d\d?[日号])? | \d{{4}}年
+      | (?:星期|周)[一二三四五六日天] | [月火水木金土日]曜日?
       | (?:{_YEAR} )?
         (?:q[1-4]|[1-4]q|(?:[1-4](?:st|nd|rd|th)|first|second|third|fourth) (?:quarter|qtr))
         (?: ?(?:{_YEAR}|'?0\d))?

@@ -40,12 +40,22 @@ def test_results_keep_their_order_through_signals_and_a_dead_worker(workers):
     first = list(islice(messages, 20))
     killed, signalled = workers()
     killed.kill()
+    killed.join()
     os.kill(signalled.pid, signal.SIGTERM)
     os.kill(signalled.pid, signal.SIGINT)
     first += islice(messages, 20)
     assert workers() == {signalled}
     assert [int(message.subject) for message in [*first, *messages]] == list(range(60))
     assert not workers()
+
+
+def test_a_worker_survives_ctrl_c_while_it_starts(workers):
+    worker = bulk._Worker()
+    [process] = workers()
+    os.kill(process.pid, signal.SIGINT)
+    worker.give([b"Subject: Hi"])
+    assert ([message.subject for message in worker.collect()], workers()) == (["Hi"], {process})
+    worker.stop()
 
 
 def test_input_is_read_in_the_calling_thread_and_not_far_ahead(workers):
