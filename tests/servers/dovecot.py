@@ -5,6 +5,7 @@ import grp
 import hashlib
 import os
 import shutil
+import time
 
 from tests.servers.owner import Owner
 from tests.servers.packages import Unavailable, library_path, unpacked
@@ -63,6 +64,7 @@ service anvil {{
   }}
 }}
 service imap {{
+  process_limit = 200
   service_count = 0
 }}
 service imap-login {{
@@ -145,13 +147,15 @@ class Dovecot(Process):
         """Apply the owner's password and a quota to later sessions."""
         secret = base64.b64encode(owner.password.encode()).decode()
         entry = self.folder / "users" / hashlib.md5(owner.user.lower().encode()).hexdigest()
-        # Dovecot reads the file again when its size or its time in whole seconds changes.
-        stamp = entry.stat().st_mtime + 1 if entry.exists() else 0
+        changing = entry.exists()
+        stamp = entry.stat().st_mtime + 1 if changing else 0
         entry.write_text(
             f"{owner.user.lower()}:{{PLAIN.b64}}{secret}:{USER.pw_uid}:{USER.pw_gid}::{owner.home}::"
             f"userdb_quota_rule=*:messages={max_messages}\n"
         )
         os.utime(entry, (stamp, stamp))
+        if changing:  # Dovecot looks at the file's time once in each second of the clock
+            time.sleep(1.01 - time.time() % 1)
 
     def doveadm(self, *words):
         self.run(self.folder / "doveadm", "-c", self.folder / "dovecot.conf", *map(str, words))

@@ -62,9 +62,10 @@ class Gmail(Listener):
                     session, lines = self._login(*words(command.arguments)), [b"CAPABILITY " + AFTER_LOGIN]
                 elif command.verb == "LOGOUT":
                     lines = [b"BYE LOGOUT Requested"]
+                elif session is None:
+                    raise Refused("BAD Unknown command")
                 elif session.box.allowance < 0:
-                    wire.send(b"* BYE %s\r\n" % OVER_LIMIT.encode())
-                    raise HangUp
+                    raise HangUp(b"* BYE %s\r\n" % OVER_LIMIT.encode())
                 elif command.verb == "IDLE":
                     self._idle(wire, session.selected)
                 else:

@@ -4,6 +4,7 @@ import os
 import pwd
 import secrets
 import shutil
+import signal
 import socket
 import subprocess
 import time
@@ -66,7 +67,9 @@ class Process:
         return self
 
     def __exit__(self, *_):
-        self.stop()
+        if self.process and self.process.poll() is None:
+            os.killpg(self.process.pid, signal.SIGKILL)  # its own group; a polite stop takes seconds
+            self.process.wait()
         shutil.rmtree(self.folder, ignore_errors=True)
 
     def start(self):
@@ -85,9 +88,8 @@ class Process:
             raise Unavailable(f"{self.command[0]} did not start: {(self.folder / 'output').read_text()}")
 
     def stop(self):
-        if self.process:
-            self.process.terminate()
-            self.process.wait()
+        self.process.terminate()
+        self.process.wait()
 
     def run(self, *command, text=None):
         subprocess.run(

@@ -72,6 +72,8 @@ class Proxy(Listener):
         lines, streaming = [], False
         while not (line := server.read()).startswith(command.tag + b" "):
             lines.append(line)
+            if line.startswith(b"* BYE") and command.verb != "LOGOUT":
+                raise HangUp(*lines)
             if line.startswith(b"+"):  # IDLE or AUTHENTICATE: both sides may now speak
                 streaming = True
                 threading.Thread(target=self._pass_line, args=(client, server), daemon=True).start()

@@ -34,6 +34,11 @@ def cut_after(command, forward):
     raise HangUp
 
 
+def cut_within(command, forward):
+    reply = b"".join(forward(command))
+    raise HangUp(reply[: len(reply) // 2])
+
+
 def before(action):
     def quirk(command, forward):
         action()

@@ -13,7 +13,7 @@ WRITES = {"CREATE", "DELETE", "RENAME", "SUBSCRIBE", "UNSUBSCRIBE", "APPEND", "C
 
 
 class HangUp(Exception):
-    """Ends the connection without another word."""
+    """Ends the connection. Its arguments are the last bytes to send."""
 
 
 @dataclass(frozen=True)
@@ -100,7 +100,10 @@ class Listener:
     def _run(self, wire):
         try:
             self.serve(wire)
-        except (HangUp, OSError):
+        except HangUp as ending:
+            with contextlib.suppress(OSError):
+                wire.send(*ending.args)
+        except OSError:
             pass
         except Exception as error:
             self._errors.append(error)

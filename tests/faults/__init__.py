@@ -1,0 +1,1 @@
+"""Nothing is lost, doubled or marked read, whatever fails when."""

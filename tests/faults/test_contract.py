@@ -1,0 +1,103 @@
+"""What every mode promises, on every server that can have that mode."""
+
+import json
+
+import pytest
+
+from gspfolder.cli.main import invoke
+from tests.faults import post
+from tests.faults.scene import SERVERS
+
+SETUPS = [
+    *((kind, "folders") for kind in SERVERS),
+    ("gmail", "auto"),
+    *((kind, "keywords") for kind in ("dovecot", "dotted", "cyrus", "gmail", "yahoo")),
+]
+
+
+@pytest.fixture(params=SETUPS, ids="-".join)
+def scene(request, stage):
+    kind, mode = request.param
+    scene = stage(kind, mode=mode)
+    assert scene.cycle().tally.problems == []
+    return scene
+
+
+def correct(scene, letter, to):
+    """Move a filed message as its owner would, or swap its label or keyword. None takes it out."""
+    ((name, held),) = [
+        (n, held) for n, mail in scene.filed().items() for held in mail if held.raw == letter.raw
+    ]
+    if scene.job.account.mode != "keywords":
+        return scene.owner.move(held, to or "INBOX")
+    scene.owner.unflag(held, name)
+    return to and scene.owner.flag(held, to)
+
+
+def names_on(scene, letter):
+    return [name for name, mail in scene.filed().items() for held in mail if held.raw == letter.raw]
+
+
+def explain(scene, capsys, query):
+    capsys.readouterr()
+    assert invoke(["--config", str(scene.config()), "explain", "--json", query]) == 0
+    return json.loads(capsys.readouterr().out)["messages"][0]
+
+
+def test_mail_is_filed_explained_and_put_back(scene, capsys):
+    scene.check_sorted()
+    stayed = len(scene.owner.messages())
+    if scene.job.account.mode == "folders":
+        assert stayed == len(post.PERSONAL) + 2
+    else:
+        assert stayed == len(post.EVERYTHING)
+    if scene.job.account.mode != "keywords":
+        assert scene.filed().keys() <= set(scene.owner.subscribed())
+
+    scene.proxy.log.clear()
+    scene.cycle()
+    assert scene.proxy.writes() == scene.proxy.body_fetches() == []
+
+    scene.deliver(new := post.posting("garden", 30))
+    scene.cycle()
+    assert names_on(scene, new) == [scene.name_of("garden")]
+    why = explain(scene, capsys, "<30@garden.example>")
+    assert (why["folder"], len(why["journal"])) == (scene.name_of("garden"), 1)
+
+    assert scene.undo(last=True).messages == 1
+    assert names_on(scene, new) == []
+    assert scene.undo().problems == []
+    scene.check_restored()
+
+
+def test_the_owner_wins(scene, capsys):
+    swapped, removed = post.posting("garden", 0), post.posting("garden", 4)
+    chess = scene.name_of("chess")
+    correct(scene, swapped, chess)
+    correct(scene, removed, None)
+    assert scene.cycle().tally.corrections == 2
+    scene.cycle()
+    assert (names_on(scene, swapped), names_on(scene, removed)) == ([chess], [])
+    assert "you" in explain(scene, capsys, "<0@garden.example>")["outcome"].lower()
+    scene.undo()
+    assert {name: [held.raw for held in mail] for name, mail in scene.filed().items()} == {
+        chess: [swapped.raw]
+    }
+    scene.check_unharmed()
+
+
+@pytest.mark.parametrize("scene", [s for s in SETUPS if s[1] != "keywords"], ids="-".join, indirect=True)
+def test_a_renamed_folder_keeps_its_name_and_a_deleted_one_stays_away(scene):
+    garden, chess = scene.name_of("garden"), scene.name_of("chess")
+    renamed = garden.rpartition("/")[0] + "/Grünes & Co"
+    scene.owner.rename(garden, renamed)
+    scene.owner.delete_folder(chess)
+    scene.accept()
+    new = [post.posting(topic, number) for topic in ("garden", "chess") for number in range(30, 40)]
+    scene.deliver(*new)
+    scene.cycle()
+    assert list(scene.filed()) == [renamed]
+    assert [names_on(scene, letter) for letter in new] == [[renamed]] * 10 + [[]] * 10
+    assert scene.undo().problems == []
+    assert scene.filed() == {}
+    scene.check_unharmed()
