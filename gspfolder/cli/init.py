@@ -89,8 +89,7 @@ def _offer_own_folders(job: Job, ask: bool) -> list[str]:
         mail = own_mail(job, report)
         if len(set(mail.paths)) < 2:
             return []
-        report("Trying your own folders", 0, 0)
-        result = trial(mail.messages, mail.paths, job.engine)
+        result = trial(mail.messages, mail.paths, job.engine, progress=report)
     say()
     say(f"You have {count(len(set(mail.paths)), 'folder')} of your own.")
     if result.coverage < WORTH_OFFERING:
@@ -109,7 +108,8 @@ def _offer_service(path: Path, wanted: bool, ask: bool) -> None:
     say()
     if wanted or (ask and unit.available() and typer.confirm("Start sorting now, and at every login?")):
         say(f"Started {unit.install(path)}.")
-        say("`gspfolder status` shows how it is going, and `gspfolder undo --all` puts everything back.")
+        say("`gspfolder status` shows how it is going.")
     else:
-        say("Nothing in your mailbox has changed. `gspfolder run --once` sorts it as shown,")
-        say("and `gspfolder run` goes on sorting. `gspfolder undo --all` puts everything back.")
+        say("Nothing in your mailbox has changed.")
+        say("`gspfolder run --once` sorts it as shown, and `gspfolder run` goes on sorting.")
+    say("`gspfolder undo --all` puts everything back.")

@@ -79,7 +79,7 @@ def _converse(db: Database, shelves: list[Shelf]) -> bool:
             if typed[2]:
                 proposals.rename(db, _proposed(shelf), typed[2].strip('"'))
                 say(f"{shelf.folder.name} is now {typed[2]}.")
-            elif typer.confirm(f"Never make {shelf.title}, and leave such mail in the inbox?", default=True):
+            elif typer.confirm(f"Never make {shelf.title}?", default=True):
                 proposals.reject(db, _proposed(shelf))
             changed = True
         except UsageError as error:

@@ -4,21 +4,34 @@ import json
 import logging
 import shutil
 import sys
+import textwrap
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import datetime
+from typing import TextIO
 
 from gspfolder.progress import Progress
 from gspfolder.service.logs import LoggedProgress, printable
 
 
 def say(line: str = "") -> None:
-    print(printable(line))
+    print(_wrapped(printable(line), sys.stdout))
 
 
 def complain(line: str) -> None:
-    print(f"gspfolder: {printable(line)}", file=sys.stderr)
+    print(_wrapped(f"gspfolder: {printable(line)}", sys.stderr), file=sys.stderr)
+
+
+def _wrapped(line: str, stream: TextIO) -> str:
+    """A terminal would break a long line in the middle of a word. A pipe gets it whole."""
+    width = shutil.get_terminal_size().columns
+    if len(line) <= width or not stream.isatty():
+        return line
+    indent = line[: len(line) - len(line.lstrip())] * 2
+    return textwrap.fill(
+        line, width, subsequent_indent=indent, break_long_words=False, break_on_hyphens=False
+    )
 
 
 def emit_json(value: object) -> None:

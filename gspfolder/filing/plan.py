@@ -30,7 +30,7 @@ class Plan:
 
 
 _CLOSED = {
-    State.DELETED: Hold("you deleted its folder"),
+    State.DELETED: Hold("you deleted or rejected its folder"),
     State.UNDONE: Hold("its folder was undone"),
 }
 _UNPROVED = Hold(f"its folder is not made until {MIN_MESSAGES} messages can go there")
