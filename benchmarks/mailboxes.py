@@ -1,0 +1,36 @@
+"""Puts a corpus into a Dovecot inbox, for the benchmarks that run the whole product."""
+
+import re
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from pathlib import Path
+
+from wordfreq import top_n_list
+
+from gspfolder.mail.local import read
+from gspfolder.mail.parse import parse
+from tests.servers.owner import Letter
+
+_EARLIEST, _LATEST = (datetime(year, 1, 1, tzinfo=UTC).timestamp() for year in (1980, 2026))
+
+
+def corpus(path: Path) -> list[tuple[Letter, str]]:
+    """Each message with its folder, in date order: read, and arrived when it was sent."""
+    found = []
+    for mail in read(path):
+        date = min(max(parse(mail.raw).date or 0, _EARLIEST), _LATEST)
+        letter = Letter(Path(mail.key).read_bytes(), (r"\Seen",), datetime.fromtimestamp(date, UTC))
+        found.append((letter, mail.folder))
+    return sorted(found, key=lambda pair: pair[0].arrived)
+
+
+def varied(letters: list[Letter], copy: int) -> Iterator[Letter]:
+    """The same mail with other ids, senders, subjects and first lines, so that none is a duplicate."""
+    words = [word.encode() for word in top_n_list("en", 20_000)[2000:] if word.isascii() and word.isalpha()]
+    for number, letter in enumerate(letters):
+        word = words[(number * 31 + copy * 7919) % len(words)]
+        head, gap, body = re.split(rb"(\r?\n\r?\n|\Z)", letter.raw, maxsplit=1)
+        head = re.sub(rb"(?im)^(Message-ID: *<)", rb"\g<1>%d." % copy, head)
+        head = re.sub(rb"(?im)^(From: *)(?=[\w.]+@)", rb"\g<1>c%d." % copy, head)
+        head = re.sub(rb"(?im)^(Subject:[^\r\n]*)", rb"\g<1> " + word, head)
+        yield Letter(head + gap + b"%s %d\n" % (word, copy) + body, letter.flags, letter.arrived)
