@@ -8,7 +8,6 @@ Exits with 1 if any trial did harm. `--seed N --faults 1` repeats the trial with
 import argparse
 import itertools
 import sys
-import tempfile
 from collections import Counter
 from contextlib import ExitStack
 from pathlib import Path
@@ -19,6 +18,7 @@ from tests.faults.scene import SERVERS, staged
 from tests.servers.cyrus import Cyrus
 from tests.servers.dovecot import Dovecot
 from tests.servers.gmail import Gmail
+from tests.servers.process import scratch_folder
 
 HARMS = (
     "lost",
@@ -40,7 +40,7 @@ def main() -> int:
     settle.GRACE = 0.001  # harsher than the real wait: late commands must be survived without it
     faults, harm, trials = Counter(), Counter(), Counter()
     with ExitStack() as running:
-        folder = Path(running.enter_context(tempfile.TemporaryDirectory()))
+        folder = Path(running.enter_context(scratch_folder()))
         servers = {
             "dovecot": running.enter_context(Dovecot()),
             "dovecot_dotted": running.enter_context(Dovecot("INBOX.", ".")),

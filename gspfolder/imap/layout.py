@@ -31,7 +31,7 @@ _INHERITED = ("\\trash", "\\junk", "\\archive")
 class Layout:
     def __init__(self, server: Server, account: Account) -> None:
         self._account = account
-        self.prefix, delimiter = server.namespace()
+        self.prefix, delimiter = server.namespace
         self.listed = {mailbox.name: mailbox for mailbox in server.mailboxes()}
         self.delimiter = delimiter or next((m.delimiter for m in self.listed.values() if m.delimiter), "/")
         self.selectable = {name for name, mailbox in self.listed.items() if mailbox.selectable}

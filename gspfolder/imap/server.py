@@ -51,6 +51,7 @@ class Server(Session):
     def gmail(self) -> bool:
         return "X-GM-EXT-1" in self.capabilities
 
+    @cached_property
     def namespace(self) -> tuple[str, str | None]:
         """The prefix and the delimiter of the owner's own mailboxes."""
         personal = (

@@ -71,7 +71,7 @@ def remove_late_copies(work: Work, entry: Entry, replaced: Iterable[Item]) -> No
         return
     others = {copy for item in late for copy in places.of_message(db, item.message) if copy.present}
     content = contents(work, {copy for copy in others if DELETED not in copy.flags or not copy.was_present})
-    kept = [copy for copy in content if copy.was_present]
+    kept = [copy for copy in content if copy.was_present and copy.mailbox != entry.source]
     surplus: dict[Place, Item] = {}
     for item, copies in late.items():
         for copy in copies:

@@ -12,6 +12,7 @@ from gspfolder.progress import Progress, unwatched
 from gspfolder.service.apply import carry_out
 from gspfolder.service.job import Job
 from gspfolder.service.review import review
+from gspfolder.service.settle import settle_journal
 from gspfolder.service.shelves import clear_away
 from gspfolder.service.switch import pause
 from gspfolder.service.sync import sync
@@ -52,6 +53,7 @@ def undo(job: Job, scope: Scope, progress: Progress = unwatched) -> Undone:
                 folders.set_state(db, named.id, State.UNDONE)
         chosen = _chosen(work, scope, named)
         count = _put_back(work, chosen)
+        settle_journal(work)
         review(work)
         touched = {filed.entry.folder for filed in chosen} | {named and named.id}
         cleared = _clear_away(work, lambda folder: everything or folder.id in touched)

@@ -1,9 +1,11 @@
 import contextlib
+from pathlib import Path
 
 import pytest
 
 from gspfolder.service import settle
 from tests.faults.scene import SERVERS, staged
+from tests.servers.process import scratch_folder
 
 
 @pytest.fixture(autouse=True)
@@ -13,14 +15,15 @@ def _short_grace(monkeypatch):
 
 
 @pytest.fixture
-def staging(request, tmp_path):
+def staging(request):
     """staging("icloud", mode=...) is a context manager for a scene with a fresh mailbox."""
 
     def staging(kind, **options):
         fixture, quirk = SERVERS[kind]
-        return staged(request.getfixturevalue(fixture), tmp_path, quirk and quirk(), **options)
+        return staged(request.getfixturevalue(fixture), Path(folder), quirk and quirk(), **options)
 
-    return staging
+    with scratch_folder() as folder:
+        yield staging
 
 
 @pytest.fixture

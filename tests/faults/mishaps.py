@@ -89,7 +89,7 @@ def migrate(owner):
     for folder, mail in snapshot.items():
         owner.seed([Letter(held.raw, tuple(held.flags), held.arrived) for held in reversed(mail)], folder)
         renumber(owner, folder)
-    for folder in subscribed:
+    for folder in snapshot.keys() & subscribed:
         owner.client.subscribe_folder(owner.path(folder))
 
 

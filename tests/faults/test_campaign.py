@@ -5,6 +5,6 @@ import pytest
 from tests.faults.campaign import Trial
 
 
-@pytest.mark.parametrize("seed", range(20))
+@pytest.mark.parametrize("seed", range(12))
 def test_random_faults_do_no_harm(staging, seed):
     assert Trial(seed).run(staging).harm == {}

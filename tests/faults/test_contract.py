@@ -1,6 +1,7 @@
 """What every mode promises, on every server that can have that mode."""
 
 import json
+import shutil
 
 import pytest
 
@@ -100,4 +101,14 @@ def test_a_renamed_folder_keeps_its_name_and_a_deleted_one_stays_away(scene):
     assert [names_on(scene, letter) for letter in new] == [[renamed]] * 10 + [[]] * 10
     assert scene.undo().problems == []
     assert scene.filed() == {}
+    scene.check_unharmed()
+
+
+@pytest.mark.parametrize("scene", [("gmail", "auto"), ("dovecot", "keywords")], ids="-".join, indirect=True)
+def test_labels_and_keywords_are_taken_up_again_after_the_store_is_lost(scene):
+    names, garden = scene.filed().keys(), scene.name_of("garden")
+    shutil.rmtree(scene.job.folder)
+    scene.deliver(new := post.posting("garden", 30))
+    assert scene.cycle().tally.filed == 1
+    assert (scene.filed().keys(), names_on(scene, new)) == (names, [garden])
     scene.check_unharmed()

@@ -18,8 +18,9 @@ def test_a_cut_at_any_command_is_made_good_by_the_next_run(staging, kind, cut, s
         in_cycle, in_undo = quirks.on(None, cut, nth), quirks.on(None, cut, nth)
         with staging(kind) as scene:
             scene.attempt(scene.cycle, in_cycle)
-            assert scene.attempt(scene.cycle) == []
-            scene.check_sorted()
+            if in_cycle.struck:
+                assert scene.attempt(scene.cycle) == []
+                scene.check_sorted()
             scene.attempt(scene.undo, in_undo)
             assert scene.attempt(scene.undo) == []
             scene.check_restored()

@@ -46,12 +46,11 @@ def test_a_move_that_outlasts_the_timeout(stage, kind, monkeypatch):
 @pytest.mark.parametrize("kind", KINDS)
 def test_a_move_that_arrives_along_with_its_own_retry(stage, kind, when):
     scene = stage(kind)
-    straggler = mishaps.Straggler(scene.proxy)
-    assert scene.attempt(scene.cycle, quirks.on(MOVING, straggler))
-    scene.attempt(scene.cycle, quirks.on(MOVING, when(straggler.arrive)))
-    scene.check_sorted()
-    scene.undo()
-    scene.check_restored()
+    for action, check in ((scene.cycle, scene.check_sorted), (scene.undo, scene.check_restored)):
+        straggler = mishaps.Straggler(scene.proxy)
+        assert scene.attempt(action, quirks.on(MOVING, straggler))
+        scene.attempt(action, quirks.on(MOVING, when(straggler.arrive)))
+        check()
 
 
 @pytest.mark.parametrize("letter", [post.POSTINGS[1], post.TWINS[2]], ids=["single", "twin"])

@@ -2,16 +2,17 @@
 
 import grp
 import shutil
+from pathlib import Path
 
 from tests.servers.owner import Owner
 from tests.servers.packages import library_path, unpacked
-from tests.servers.process import PASSWORD, USER, Process, new_user
+from tests.servers.process import PASSWORD, USER, Process, hand_over, new_user, scratch_folder
 
 CONFIG = """
-configdirectory: {folder}/conf
+configdirectory: {data}/conf
 defaultpartition: default
-partition-default: {folder}/spool
-sievedir: {folder}/sieve
+partition-default: {data}/spool
+sievedir: {data}/sieve
 cyrus_user: {user}
 cyrus_group: {group}
 servername: localhost
@@ -51,8 +52,10 @@ class Cyrus(Process):
         for program in ("master", "imapd", "ctl_cyrusdb"):
             shutil.copy(root / "usr/lib/cyrus/bin" / program, folder)
         shutil.copy(root / "usr/sbin/saslpasswd2", folder)
+        self.data = Path(self.resources.enter_context(scratch_folder()))
         for name in ("conf/db", "conf/socket", "conf/proc", "spool", "sieve"):
-            (folder / name).mkdir(parents=True)
+            (self.data / name).mkdir(parents=True)
+        hand_over(self.data)
         names = vars(self) | {"user": USER.pw_name, "group": grp.getgrgid(USER.pw_gid).gr_name}
         (folder / "imapd.conf").write_text(CONFIG.format(**names))
         (folder / "master.conf").write_text(MASTER.format(**names))

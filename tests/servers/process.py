@@ -7,7 +7,9 @@ import shutil
 import signal
 import socket
 import subprocess
+import tempfile
 import time
+from contextlib import ExitStack
 from pathlib import Path
 
 import trustme
@@ -38,6 +40,17 @@ def new_user():
     return f"u{secrets.token_hex(6)}"
 
 
+def scratch_folder():
+    """In memory if possible, for what waits for the disk at every write."""
+    place = "/dev/shm" if os.access("/dev/shm", os.W_OK) else "/tmp"
+    return tempfile.TemporaryDirectory(dir=place, ignore_cleanup_errors=True)
+
+
+def hand_over(folder):
+    for path in (folder, *folder.rglob("*")) if AS_USER else ():
+        os.lchown(path, USER.pw_uid, USER.pw_gid)
+
+
 class Process:
     """A server on loopback. Subclasses write their config in __init__ and set `command`."""
 
@@ -47,7 +60,7 @@ class Process:
         self.folder = _short_folder()
         self.port, self.tls_port = free_port(), free_port()
         self.environment = {"PATH": os.defpath}
-        self.process = None
+        self.process, self.resources = None, ExitStack()
         authority = trustme.CA()
         self.ca_file = self.folder / "ca.pem"
         authority.cert_pem.write_to_path(self.ca_file)
@@ -57,9 +70,7 @@ class Process:
 
     def __enter__(self):
         try:
-            if AS_USER:
-                for path in (self.folder, *self.folder.rglob("*")):
-                    os.lchown(path, USER.pw_uid, USER.pw_gid)
+            hand_over(self.folder)
             self.start()
         except BaseException:
             self.__exit__()
@@ -70,6 +81,7 @@ class Process:
         if self.process and self.process.poll() is None:
             os.killpg(self.process.pid, signal.SIGKILL)  # its own group; a polite stop takes seconds
             self.process.wait()
+        self.resources.close()
         shutil.rmtree(self.folder, ignore_errors=True)
 
     def start(self):
