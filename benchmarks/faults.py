@@ -61,6 +61,8 @@ def main() -> int:
                 print(
                     f"seed {seed}, {trial.kind}, {trial.mode}: {dict(trial.harm)} after {dict(+trial.faults)}"
                 )
+            if trials.total() % 25 == 0:
+                print(f"{faults.total():,} faults in {trials.total():,} trials", file=sys.stderr)
             if faults.total() >= options.faults:
                 break
     for title, counts, names in (

@@ -91,21 +91,29 @@ class Layout:
         return sorted(name for name in self.selectable if self.special(name) == "\\sent")
 
     def watched(self) -> list[str]:
+        """Those that exist. One that is missing must not stop the others."""
         names = list(dict.fromkeys(self._resolve(written) for written in self._account.watch))
-        if self.off_limits(self.parent):
+        above = self.parent.rpartition(self.delimiter)[0]
+        if self.off_limits(self.parent) or (self.special(self.parent) and not self.special(above)):
             raise UsageError(f"parent: {self.parent} is a special folder; choose another name.")
         for name in names:
-            if name != "INBOX" and name not in self.selectable:
-                close = difflib.get_close_matches(
-                    self.path(name), [self.path(other) for other in self.selectable]
-                )
-                fix = f"did you mean {close[0]}?" if close else "remove it from the list."
-                raise UsageError(f"watch: the server has no folder {self.path(name)}; {fix}")
             if self.off_limits(name) or self.under_parent(name):
                 raise UsageError(
                     f"watch: mail is never taken from {self.path(name)}; remove it from the list."
                 )
-        return names
+        if not (found := [name for name in names if name in self.selectable | {"INBOX"}]):
+            raise UsageError(self.missing_watched()[0])
+        return found
+
+    def missing_watched(self) -> list[str]:
+        """A line for each watched folder that the server does not have."""
+        lines, paths = [], [self.path(name) for name in self.selectable]
+        for name in map(self._resolve, self._account.watch):
+            if name != "INBOX" and name not in self.selectable:
+                close = difflib.get_close_matches(self.path(name), paths)
+                fix = f"did you mean {close[0]}?" if close else "give its present name, or remove it."
+                lines.append(f"watch: the server has no folder {self.path(name)}; {fix}")
+        return lines
 
     def own(self, globs: Sequence[str]) -> list[str]:
         """The owner's folders that match, in the config's spelling or the server's."""

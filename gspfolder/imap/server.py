@@ -90,15 +90,11 @@ class Server(Session):
             return set(range(start, end))
         return {uid for uid in self.all_uids() if uid >= start}
 
-    def _search(self, numbers: str) -> list[int]:
-        reply = self.ask("SEARCH", self.raw, "SEARCH", "UID", "SEARCH", numbers)
-        return [int(uid) for line in reply for uid in line.partition(b"(")[0].split()]
-
     def flags(self, uids: Iterable[int]) -> dict[int, frozenset[str]]:
         """A UID is missing from the result only if its message is no longer there."""
         found: dict[int, frozenset[str]] = {}
         for window in wire.windows(uids, self.window):
-            reply = self._fetch(wire.uid_set(window), "FLAGS")
+            reply = self._fetch_flags(window)
             found |= {
                 uid: wire.flag_set(reply[uid][b"FLAGS"]) for uid in window if b"FLAGS" in reply.get(uid, ())
             }

@@ -78,6 +78,17 @@ class Session:
         found: dict[int, wire.Fetched] = self.ask("FETCH", wire.fetched, reply)
         return found
 
+    def _search(self, *keys: str) -> list[int]:
+        reply = self.ask("SEARCH", self.raw, "SEARCH", "UID", "SEARCH", *keys)
+        return [int(uid) for line in reply for uid in line.partition(b"(")[0].split()]
+
+    def _fetch_flags(self, uids: Sequence[int]) -> dict[int, wire.Fetched]:
+        try:
+            return self._fetch(wire.uid_set(uids), "FLAGS")
+        except Refused:  # a server may object to messages that are gone
+            left = set(self._search("UID", wire.uid_set(uids))).intersection(uids)
+            return self._fetch(wire.uid_set(left), "FLAGS") if left else {}
+
     def _fetch_what_can_be(self, uids: Sequence[int], items: str) -> dict[int, wire.Fetched]:
         """Halves a failed fetch until the messages that the server cannot give are left out alone."""
         found: dict[int, wire.Fetched] = {}
@@ -91,7 +102,7 @@ class Session:
                 arrived = self._begun()
                 if isinstance(failure, Dismissed):
                     self._redial(failure)
-                self._fetch(str(batch[0]), "FLAGS")  # raises if it is the server that is failing
+                self._fetch_flags(batch[:1])  # raises if it is the server that is failing
                 misses += len(batch) == 1
                 batches += _split(batch, arrived) if len(batch) > 1 else []
             else:

@@ -10,6 +10,7 @@ from gspfolder.service import download
 from tests.faults import post
 from tests.faults.scene import MOVING
 from tests.servers import quirks, simulated
+from tests.servers.wire import holds
 
 
 @pytest.mark.parametrize("kind", ["microsoft", "icloud", "proton"])
@@ -126,3 +127,35 @@ def test_odd_folder_names_and_keywords_do_not_stop_the_account(stage, dovecot):
     scene.accept()
     assert scene.attempt(scene.cycle, odd, quirks.on(["UID FETCH"], bracket)) == []
     scene.check_sorted()
+
+
+def test_a_server_that_objects_to_fetching_messages_that_are_gone(stage):
+    def strict(command, forward):
+        lines = forward(command)
+        return lines if len(lines) > 1 else command.reply("NO Some of the requested messages no longer exist")
+
+    scene = stage()
+    assert scene.attempt(scene.cycle, quirks.on(["UID FETCH"], strict)) == []
+    scene.check_sorted()
+
+
+def test_a_copy_that_is_confirmed_but_never_shows_pauses_filing(stage):
+    scene = stage("copying")
+    assert "paused" in scene.attempt(scene.cycle, quirks.on(["UID COPY"], quirks.answer("OK Done")))[0]
+    assert scene.cycle().paused
+    assert scene.proxy.sent("UID STORE") == []
+    scene.check_unharmed()
+
+
+def test_one_message_that_cannot_be_moved_does_not_hold_up_the_rest(stage):
+    scene = stage()
+    bad = scene.owner.messages()[4]
+
+    def refuse(command, forward):
+        return (
+            command.reply("NO Corrupt") if holds(command.arguments.split()[0], bad.uid) else forward(command)
+        )
+
+    assert len(scene.attempt(scene.cycle, quirks.on(MOVING, refuse))) == 1
+    assert len(scene.owner.messages()) == len(post.PERSONAL) + 3
+    assert scene.journal_is_true()

@@ -2,6 +2,7 @@
 
 import time
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 import pytest
 
@@ -51,6 +52,20 @@ def test_a_move_that_arrives_along_with_its_own_retry(stage, kind, when):
         assert scene.attempt(action, quirks.on(MOVING, straggler))
         scene.attempt(action, quirks.on(MOVING, when(straggler.arrive)))
         check()
+
+
+def test_a_move_and_its_retry_that_both_deliver_leave_one_copy(stage):
+    """Dovecot does this to two MOVEs at the same moment. The COPY makes it happen every time."""
+    scene = stage()
+    straggler = mishaps.Straggler(scene.proxy)
+
+    def copying(command, forward):
+        return straggler(replace(command, verb="UID COPY"), forward)
+
+    assert scene.attempt(scene.cycle, quirks.on(MOVING, copying))
+    scene.attempt(scene.cycle, quirks.on(MOVING, quirks.before(straggler.arrive)))
+    assert scene.proxy.sent("UID EXPUNGE")
+    scene.check_sorted()
 
 
 @pytest.mark.parametrize("letter", [post.POSTINGS[1], post.TWINS[2]], ids=["single", "twin"])

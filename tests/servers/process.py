@@ -1,5 +1,6 @@
 """What the real servers share: a scratch folder, certificates, ports and an unprivileged process."""
 
+import ctypes
 import os
 import pwd
 import secrets
@@ -10,12 +11,14 @@ import subprocess
 import tempfile
 import time
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 
 import trustme
 
 from tests.servers.packages import Unavailable
 
+_SET_PARENT_DEATH_SIGNAL = 1  # so that a test run that is killed leaves no server behind
 PASSWORD = "s3cret-Pa55phrase"
 # Dovecot and Cyrus refuse to handle mail as root.
 USER = pwd.getpwnam("nobody") if os.geteuid() == 0 else pwd.getpwuid(os.geteuid())
@@ -93,6 +96,7 @@ class Process:
                 stdout=output,
                 stderr=output,
                 start_new_session=True,  # Cyrus signals its whole process group when it stops
+                preexec_fn=partial(ctypes.CDLL(None).prctl, _SET_PARENT_DEATH_SIGNAL, signal.SIGTERM),
                 **AS_USER,
             )
         wait_for(lambda: self.process.poll() is not None or greets(self.port))

@@ -157,8 +157,10 @@ def window(size):
         uids = [int(uid) for line in untagged if line.startswith(b"* SEARCH") for uid in line.split()[2:]]
         shown = sorted(uids)[-size:]
         numbers, _, rest = command.arguments.partition(b" ")
-        if command.verb == "UID SEARCH":  # by sequence numbers, which count only what is shown
-            found = [b"%d" % uid for number, uid in enumerate(shown, 1) if holds(numbers, number, len(shown))]
+        if command.verb == "UID SEARCH":  # sequence numbers count only what is shown
+            found = [
+                b"%d" % u for n, u in enumerate(shown, 1) if (holds(rest, u) if rest else holds(numbers, n))
+            ]
             return [b" ".join([b"* SEARCH", *found]) + b"\r\n", *command.reply("OK Done")]
         wanted = listed(uid for uid in shown if holds(numbers, uid, shown[-1]))
         return (
