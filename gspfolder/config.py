@@ -2,6 +2,7 @@
 
 import difflib
 import ipaddress
+import os
 import re
 import tomllib
 from dataclasses import fields
@@ -63,7 +64,10 @@ def _not_boolean(value: object) -> object:
 
 def _beside_config(path: Path, info: ValidationInfo) -> Path:
     """A relative path starts at the config file, since a service has no useful working directory."""
-    return Path((info.context or {}).get("folder", "")) / path.expanduser()
+    expanded = os.path.expanduser(os.path.expandvars(path))  # noqa: PTH111 - Path's version raises
+    if expanded.startswith(("~", "$")):
+        raise ValueError(f"{Path(expanded).parts[0]} means nothing here; write the full path")
+    return Path((info.context or {}).get("folder", "")) / expanded
 
 
 def _lower(value: object) -> object:

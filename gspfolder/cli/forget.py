@@ -6,10 +6,12 @@ from typing import TYPE_CHECKING
 
 import typer
 
-from gspfolder.cli.context import AccountOption, YesOption, confirm, each_account
+from gspfolder.cli.context import AccountOption, YesOption, confirm, each_account, invocation
 from gspfolder.cli.output import progress, say
 
 if TYPE_CHECKING:
+    from pathlib import Path
+
     from gspfolder.service.job import Job
 
 
@@ -18,21 +20,40 @@ def forget(ctx: typer.Context, account: AccountOption = None, yes: YesOption = F
 
     Mail and folders on the server stay as they are, and can no longer be undone.
     """
+    from gspfolder.config import load
     from gspfolder.imap import secrets
-    from gspfolder.service.work import writer_lock
+    from gspfolder.service.job import STORE
 
-    confirm(
-        f"Forget {account or 'every account'}, with its journal, so that undo is no longer possible?", yes
-    )
+    config, _ = load(invocation(ctx).config_path())
+    strays = {store.parent.name for store in config.state_dir.glob(f"*/{STORE}")} - config.accounts.keys()
+    confirm(f"Forget {account or 'every account'}, so that undo is no longer possible?", yes)
+    if account in strays:
+        _remove_state(config.state_dir / account)
+        say(f"{account}: removed its state. A secret in the keyring has to be removed there.")
+        return
 
     def one(job: Job) -> None:
-        with progress() as report, writer_lock(job, report):
-            # Only our own files: state_dir may be a folder that holds other things.
-            for path in (*job.folder.glob(f"{job.database.name}*"), job.folder / "lock"):
-                path.unlink(missing_ok=True)
-        if not any(job.folder.iterdir()):
-            job.folder.rmdir()
-        secret = " and its secret" if secrets.forget(job.name, job.account) else ""
-        say(f"{job.name}: removed its state{secret}. Its entry in the config file is still there.")
+        state = "removed its state" if _remove_state(job.folder) else "it had no state"
+        secret = ", and removed its secret" if secrets.forget(job.name, job.account) else ""
+        say(f"{job.name}: {state}{secret}. Its entry in the config file is still there.")
 
     each_account(ctx, account, one)
+    # Not unasked: another config file may share the state folder.
+    for name in sorted(strays) if account is None else ():
+        say(f'{name}: is not in the config; to remove its state: `gspfolder forget --account "{name}"`.')
+
+
+def _remove_state(folder: Path) -> bool:
+    from gspfolder.service.job import STORE
+    from gspfolder.service.work import LOCK, writer_lock
+
+    if not folder.exists():
+        return False
+    with progress() as report, writer_lock(folder, report):
+        # Only our own files: state_dir may be a folder that holds other things.
+        stores = list(folder.glob(f"{STORE}*"))
+        for path in (*stores, folder / LOCK):
+            path.unlink(missing_ok=True)
+    if not any(folder.iterdir()):
+        folder.rmdir()
+    return bool(stores)

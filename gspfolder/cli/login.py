@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 
 def login(ctx: typer.Context, account: AccountOption = None) -> None:
-    """Store an account's password in the keyring, or sign in with OAuth2.
+    """Store a password in the keyring, or sign in with OAuth2.
 
     The password is asked for, or read from a pipe.
     """

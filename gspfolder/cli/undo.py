@@ -54,6 +54,10 @@ def undo(
         removed = f", removed {count(undone.folders, 'empty folder')}" if undone.folders else ""
         paused = " Filing is paused." if everything else ""
         say(f"{job.name}: put back {count(undone.messages, 'message')}{removed}.{paused}")
+        if undone.left and not undone.problems:
+            say(
+                f"{job.name}: left {undone.left:,} that are archived or deleted, or whose old folder is gone."
+            )
         for text in undone.problems:
             invocation(ctx).fail(f"{job.name}: {text}", 1)
 

@@ -30,15 +30,20 @@ class Sighting:
 
     folders: frozenset[int]
     watched: bool
-    familiar: bool  # an earlier cycle saw it
+    familiar: bool  # the last cycle saw it
     travelled: bool  # it turned up somewhere new, and not by our doing
     verdict: int | None = None
+    restored_to: int | None = (
+        None  # the very copy that we filed there is back, as when a folder leaves the Trash
+    )
 
 
 def interpret(was: Standing, now: Sighting) -> Standing:
     standing = replace(was, pinned=was.pinned or now.travelled)
     if was.folder in now.folders:
         return standing
+    if now.restored_to in now.folders and was.folder is None and was.not_folder is None:
+        return replace(standing, folder=now.restored_to)
     if now.folders:
         folder = min(now.folders)
         foreseen = was.folder is None and now.verdict == folder
@@ -47,7 +52,7 @@ def interpret(was: Standing, now: Sighting) -> Standing:
     if was.folder is None:
         return standing
     # Out of its folder. Only the way back to the inbox counts against it: Trash and Archive say nothing.
-    return Standing(None, None, was.folder if now.watched else None, pinned=True)
+    return Standing(None, None, was.folder, pinned=True) if now.watched else Standing(pinned=standing.pinned)
 
 
 def merged_into(destinations: Iterable[int | None]) -> int | None:

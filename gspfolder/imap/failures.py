@@ -11,6 +11,7 @@ _FIXES = (
     ("quota", "free some space in the mailbox"),
     (r"NOPERM|permission|READ-ONLY", "check the folder's access rights"),
     (r"TRYCREATE|NONEXISTENT", "the folder has gone, and the next cycle will catch up"),
+    (r"\[CANNOT\]", "if it is about the name, choose a parent of plain letters"),
     ("", "it will be tried again"),
 )
 

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from gspfolder.errors import UsageError
 from gspfolder.filing.folders import Mode, keyword_prefix
 from gspfolder.imap import writers
 from gspfolder.imap.layout import Layout
@@ -29,6 +30,8 @@ def check(job: Job) -> Checkup:
         prefix = keyword_prefix(job.account.parent)
         if layout.mode is Mode.FOLDERS:
             writers.require_moving(server)
+        if missing := layout.missing_watched():
+            raise UsageError(missing[0])
         watched = {}
         for name in layout.watched():
             selected = server.select(name, write=True)

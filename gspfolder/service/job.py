@@ -8,6 +8,8 @@ from gspfolder.config import Account, Config
 from gspfolder.errors import Problem
 from gspfolder.learning.settings import Settings
 
+STORE = "store.sqlite"
+
 
 @dataclass(frozen=True)
 class Job:
@@ -23,7 +25,7 @@ class Job:
 
     @property
     def database(self) -> Path:
-        return self.folder / "store.sqlite"
+        return self.folder / STORE
 
     def require_remembered(self) -> None:
         if self.resident and not self.database.exists():

@@ -44,9 +44,8 @@ def _follow_setup(work: Work) -> None:
     if fact(db, Fact.LEARNING_SETUP) == setup:
         return
     with db:
-        for folder in folders.load(db).values():
-            if folder.state is State.PROPOSED and not folder.proved and not fact(db, Fact.BACKLOG_SORTED):
-                folders.drop(db, folder.id)
+        if not fact(db, Fact.BACKLOG_SORTED):
+            folders.withdraw_proposals(db)
         set_fact(db, Fact.LEARNING_SETUP, setup)
         set_fact(db, Fact.STALE, True)
 

@@ -61,10 +61,11 @@ def current_plan(db: Database, job: Job, mode: Mode) -> Plan:
 def titles(db: Database, job: Job) -> dict[int | None, str]:
     """What each folder is called in a mail client, or will be."""
     parent, mode = job.account.parent, stored_mode(db)
+    _, path = folders.renamed_parent(db, parent) or (parent, parent)
     return {
         folder.id: (folder.keyword or keyword_for(folder, parent, ()))
         if folder.mode(mode) is Mode.KEYWORDS
-        else folder.title(parent)
+        else folder.title(path)
         for folder in folders.load(db).values()
     }
 

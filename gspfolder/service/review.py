@@ -66,14 +66,14 @@ class _Reviewer:
         copies = places.of_message(self.db, key)
         live = [copy for copy in copies if copy.present and DELETED not in copy.flags]
         was, verdict = standings.load(self.db, key)
-        stayed_in = {copy.mailbox for copy in live if copy.was_present}
-        familiar = any(copy.was_present is not None for copy in copies)
+        found_in = frozenset(folder for copy in live for folder in self._folders_of(copy))
         sighting = Sighting(
-            folders=frozenset(folder for copy in live for folder in self._folders_of(copy)),
+            folders=found_in,
             watched=any(copy.mailbox in self.watched for copy in live),
-            familiar=familiar,
-            travelled=familiar and any(c.was_present is None and c.mailbox not in stayed_in for c in live),
+            familiar=any(copy.was_present for copy in copies),
+            travelled=self._travelled(copies, live),
             verdict=verdict,
+            restored_to=journal.still_filed_in(self.db, key) if found_in and was.folder is None else None,
         )
         standing = interpret(was, sighting)
         if standing != was:
@@ -84,6 +84,22 @@ class _Reviewer:
         if not any(copy.present for copy in copies):
             messages.purge(self.db, key)
             self.purged = True
+
+    def _travelled(self, copies: list[places.Place], live: list[places.Place]) -> bool:
+        """Whether a new copy is the owner's doing, and not a second delivery of the same message."""
+        earlier = [copy for copy in copies if copy.was_present is not None]
+        staying = [copy for copy in earlier if copy.was_present and copy in live]
+        none_left = staying and all(copy in live for copy in earlier if copy.was_present)
+
+        def delivered(new: places.Place) -> bool:
+            beside_its_twin = any(copy.mailbox == new.mailbox for copy in staying)
+            # A copy keeps its date of arrival.
+            arrived_anew = new.mailbox in self.watched and all(
+                copy.arrived != new.arrived for copy in earlier
+            )
+            return beside_its_twin or bool(none_left and arrived_anew)
+
+        return bool(earlier) and any(copy.was_present is None and not delivered(copy) for copy in live)
 
     def _folders_of(self, copy: places.Place) -> set[int]:
         if copy.mailbox in self.in_mailbox:
@@ -121,8 +137,9 @@ class _Reviewer:
         for folder in sorted(self.drained):
             if not folders.is_empty(self.db, folder):
                 continue
-            folders.forget_patterns(self.db, folder)
             went = standings.taken_out_of(self.db, folder, self.now - DAY) + [None] * self.left[folder]
             if (into := merged_into(went)) is not None:
                 folders.merge(self.db, folder, into)
                 self.work.tally.folder_changes += 1
+        if self.purged:
+            folders.forget_the_wording_of_empty_ones(self.db)

@@ -1,12 +1,11 @@
 """Keeps the folders in step with the server's list of mailboxes: renamed, deleted and added ones."""
 
-from gspfolder.filing.folders import Folder, Origin, State
+from gspfolder.filing.folders import Origin, State
 from gspfolder.imap.server import Status
+from gspfolder.service.renames import find_renames, follow_renames
 from gspfolder.service.work import Work
 from gspfolder.store import folders, mailboxes, places
-from gspfolder.store.database import Fact, set_fact
-
-RENAME_SAMPLE = 200
+from gspfolder.store.database import Fact, fact, set_fact
 
 
 def survey(work: Work) -> dict[str, Status]:
@@ -14,14 +13,12 @@ def survey(work: Work) -> dict[str, Status]:
     db, layout = work.db, work.layout
     watched, own = layout.watched(), layout.own(work.job.account.use_folders)
     statuses = _statuses(work, {*watched, *own, *_folder_names(work), *_under_parent(work)}, {})
-    renames = _renames(work, statuses, own)
+    work.tally.problems += layout.missing_watched()
+    renames = find_renames(work, statuses)
     with db:
-        for folder, name in renames:
-            mailboxes.rename(db, folder.mailbox or 0, name)
-            folders.rename(db, folder.id, layout.leaf(name))
-        work.tally.folder_changes += len(renames)
+        follow_renames(work, renames)
         _note_list(work, watched)
-        _drop_and_adopt(work, watched, own)
+        _drop_and_adopt(work, watched, layout.own(work.job.account.use_folders))
     tracked = {*watched, *_folder_names(work)}
     with db:
         for name, mailbox in mailboxes.by_name(db).items():
@@ -53,13 +50,8 @@ def _statuses(work: Work, names: set[str], known: dict[str, Status]) -> dict[str
     return found
 
 
-def _bound(work: Work) -> list[tuple[Folder, mailboxes.Mailbox]]:
-    live = (folder for folder in folders.load(work.db).values() if folder.state is not State.DELETED)
-    return [(folder, mailboxes.get(work.db, folder.mailbox)) for folder in live if folder.mailbox]
-
-
 def _folder_names(work: Work) -> set[str]:
-    return {mailbox.name for _, mailbox in _bound(work)} & work.layout.selectable
+    return {mailbox.name for _, mailbox in folders.with_mailboxes(work.db)} & work.layout.selectable
 
 
 def _under_parent(work: Work) -> list[str]:
@@ -67,40 +59,6 @@ def _under_parent(work: Work) -> list[str]:
     return sorted(
         name for name in layout.selectable if layout.under_parent(name) and not layout.off_limits(name)
     )
-
-
-def _renames(work: Work, statuses: dict[str, Status], own: list[str]) -> list[tuple[Folder, str]]:
-    """Pairs folders that have left their name with names that are new, by the mail they hold."""
-    layout = work.layout
-    displaced = [
-        (folder, mailbox)
-        for folder, mailbox in _bound(work)
-        if mailbox.name not in layout.selectable
-        or (mailbox.name in statuses and mailbox.validity not in (None, statuses[mailbox.name].validity))
-    ]
-    if not displaced:
-        return []
-    settled = {name for name, mailbox in mailboxes.by_name(work.db).items() if mailbox.listed}
-    settled -= {mailbox.name for _, mailbox in displaced}
-    contents = {folder.id: places.fingerprints(work.db, mailbox.id) for folder, mailbox in displaced}
-    renames = []
-    for name in sorted(layout.selectable - settled - set(layout.watched())):
-        if layout.special(name) and name not in own:
-            continue  # moving a folder to the Trash or the Archive closes it
-        with work.carrying_on():
-            validity = work.server.select(name).validity
-            sample = work.server.summaries(sorted(work.server.all_uids(last=RENAME_SAMPLE)))
-            for folder, mailbox in displaced:
-                held = contents[folder.id]
-                shared = sum(summary.fingerprint in held for summary in sample)
-                same_mail = shared > min(len(sample), len(held)) / 2
-                same_mailbox = validity == mailbox.validity and (shared > 0 or not sample or not held)
-                # Outside the parent, a new mailbox with our mail in it may just be the owner's archive.
-                if same_mailbox or (same_mail and layout.under_parent(name)):
-                    displaced.remove((folder, mailbox))
-                    renames += [(folder, name)] if name != mailbox.name else []
-                    break
-    return renames
 
 
 def _note_list(work: Work, watched: list[str]) -> None:
@@ -117,8 +75,14 @@ def _note_list(work: Work, watched: list[str]) -> None:
 
 def _drop_and_adopt(work: Work, watched: list[str], own: list[str]) -> None:
     db, layout = work.db, work.layout
-    for folder, mailbox in _bound(work):
-        unwanted = folder.origin is Origin.OWN and mailbox.listed and mailbox.name not in own
+    # An own folder that was renamed out of use_folders is followed until the setting itself changes.
+    changed = fact(db, Fact.USE_FOLDERS) != list(work.job.account.use_folders)
+    if changed:
+        set_fact(db, Fact.USE_FOLDERS, work.job.account.use_folders)
+    if changed and own:
+        folders.withdraw_proposals(db)  # one of them may be an own folder's twin
+    for folder, mailbox in folders.with_mailboxes(db):
+        unwanted = changed and folder.origin is Origin.OWN and mailbox.listed and mailbox.name not in own
         if unwanted or mailbox.name in watched:
             folders.drop(db, folder.id)
     known = mailboxes.by_name(db)

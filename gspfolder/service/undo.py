@@ -11,6 +11,7 @@ from gspfolder.filing.rules import DELETED
 from gspfolder.progress import Progress, unwatched
 from gspfolder.service.apply import carry_out
 from gspfolder.service.job import Job
+from gspfolder.service.mirror import mirror
 from gspfolder.service.review import review
 from gspfolder.service.settle import settle_journal
 from gspfolder.service.shelves import clear_away
@@ -37,6 +38,7 @@ class Scope:
 @dataclass(frozen=True)
 class Undone:
     messages: int
+    left: int  # still filed, but archived or marked as deleted since, or their old folder is gone
     folders: int
     problems: list[str]
 
@@ -47,6 +49,7 @@ def undo(job: Job, scope: Scope, progress: Progress = unwatched) -> Undone:
         pause(job)  # before the lock, so that a cycle in progress stops early and the next one files nothing
     with open_work(job, progress, writable=True) as work:
         sync(work)
+        _look_into_former_folders(work)
         named = _named(work, scope.folder) if scope.folder else None
         if named and named.state is not State.DELETED:
             with work.db as db:
@@ -57,7 +60,16 @@ def undo(job: Job, scope: Scope, progress: Progress = unwatched) -> Undone:
         review(work)
         touched = {filed.entry.folder for filed in chosen} | {named and named.id}
         cleared = _clear_away(work, lambda folder: everything or folder.id in touched)
-        return Undone(count, cleared, work.tally.problems)
+        return Undone(count, len(chosen) - count, cleared, work.tally.problems)
+
+
+def _look_into_former_folders(work: Work) -> None:
+    """A folder that has been taken out of use_folders is no longer mirrored, but may hold mail we filed."""
+    mirrored = {mailbox.id for _, mailbox in folders.with_mailboxes(work.db)}
+    for mailbox in (mailboxes.get(work.db, key) for key in journal.filed_into(work.db) - mirrored):
+        if mailbox.listed:
+            with work.carrying_on():
+                mirror(work, mailbox, work.server.status(mailbox.name))
 
 
 def _named(work: Work, written: str) -> Folder:
@@ -76,7 +88,7 @@ def _named(work: Work, written: str) -> Folder:
 def _chosen(work: Work, scope: Scope, named: Folder | None) -> list[Filed]:
     standing = journal.standing_writes(work.db)
     if scope.last:
-        last = journal.last_run(work.db)
+        last = max((filed.entry.run for filed in standing if _reversed(work, filed)), default=None)
         return [filed for filed in standing if filed.entry.run == last]
     if named:
         return [filed for filed in standing if filed.entry.folder == named.id]
@@ -121,7 +133,9 @@ def _clear_away(work: Work, in_scope: Callable[[Folder], bool]) -> int:
     for folder in sorted(made, key=lambda folder: folder.path or "", reverse=True):  # children first
         with work.carrying_on():
             cleared += clear_away(work, mailboxes.get(work.db, folder.mailbox or 0).name, folder.id)
-    if journal.created(work.db, work.layout.parent):
+    if journal.created(work.db, work.layout.parent) or folders.renamed_parent(
+        work.db, work.job.account.parent
+    ):
         with work.carrying_on():
             clear_away(work, work.layout.parent, None)
     return cleared

@@ -4,6 +4,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from filelock import FileLock, Timeout
 
@@ -13,8 +14,10 @@ from gspfolder.imap.layout import Layout
 from gspfolder.imap.server import Refused, Server, open_server
 from gspfolder.progress import Progress
 from gspfolder.service.job import Job
+from gspfolder.store import folders
 from gspfolder.store.database import Database, make_private_folder, open_store
 
+LOCK = "lock"
 LOCK_PATIENCE = 600.0
 
 
@@ -48,7 +51,7 @@ class Work:
         return Rules(self.layout.mode, self.job.account.wait, self.job.account.keep)
 
     def list_again(self) -> None:
-        self.layout = Layout(self.server, self.job.account)
+        self.layout = _layout(self.job, self.db, self.server)
 
     @contextmanager
     def carrying_on(self) -> Iterator[None]:
@@ -60,12 +63,18 @@ class Work:
                 self.tally.problems.append(str(refusal))
 
 
+def _layout(job: Job, db: Database, server: Server) -> Layout:
+    layout = Layout(server, job.account)
+    if renamed := folders.renamed_parent(db, job.account.parent):
+        layout.parent = renamed[0]
+    return layout
+
+
 @contextmanager
-def writer_lock(job: Job, progress: Progress) -> Iterator[None]:
+def writer_lock(folder: Path, progress: Progress) -> Iterator[None]:
     """One writer per account: even MOVE duplicates mail when two sessions race."""
-    job.require_remembered()
-    make_private_folder(job.folder)
-    lock = FileLock(job.folder / "lock", mode=0o600)
+    make_private_folder(folder)
+    lock = FileLock(folder / LOCK, mode=0o600)
     deadline = time.monotonic() + LOCK_PATIENCE
     while not lock.is_locked:
         try:
@@ -77,7 +86,6 @@ def writer_lock(job: Job, progress: Progress) -> Iterator[None]:
                 ) from None
             progress("Waiting for another gspfolder", 0, 0)
     try:
-        job.require_remembered()
         yield
     finally:
         lock.release()
@@ -85,9 +93,7 @@ def writer_lock(job: Job, progress: Progress) -> Iterator[None]:
 
 @contextmanager
 def open_work(job: Job, progress: Progress, writable: bool) -> Iterator[Work]:
-    with (
-        writer_lock(job, progress),
-        open_store(job.database) as db,
-        open_server(job.name, job.account, writable) as server,
-    ):
-        yield Work(job, db, server, Layout(server, job.account), progress)
+    with writer_lock(job.folder, progress):
+        job.require_remembered()
+        with open_store(job.database) as db, open_server(job.name, job.account, writable) as server:
+            yield Work(job, db, server, _layout(job, db, server), progress)

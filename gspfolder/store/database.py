@@ -18,6 +18,8 @@ class Fact(StrEnum):
     PAUSED = "paused"
     RESUMED = "resumed"  # since the last cycle began
     MODE = "mode"
+    USE_FOLDERS = "use_folders"
+    PARENT = "parent"  # the parent in the config, and the name and path that the owner has given it since
     SETUP = "setup"  # the config that the last whole cycle ran with
     LEARNING_SETUP = "learning_setup"
     NEXT_DUE = "next_due"  # until then an unchanged server needs no cycle

@@ -6,7 +6,9 @@ from collections.abc import Iterable
 
 from gspfolder.filing.folders import Folder, Origin, State
 from gspfolder.learning.lessons import Basis, Described
-from gspfolder.store.database import Database, Fact, set_fact
+from gspfolder.store import mailboxes
+from gspfolder.store.database import Database, Fact, fact, set_fact
+from gspfolder.store.mailboxes import Mailbox
 
 
 def load(db: Database) -> dict[int, Folder]:
@@ -26,6 +28,18 @@ def load(db: Database) -> dict[int, Folder]:
         )
         for row in db.execute(query)
     }
+
+
+def with_mailboxes(db: Database) -> list[tuple[Folder, Mailbox]]:
+    """The folders that have a mailbox and are not known to be deleted."""
+    live = (folder for folder in load(db).values() if folder.state is not State.DELETED)
+    return [(folder, mailboxes.get(db, folder.mailbox)) for folder in live if folder.mailbox]
+
+
+def renamed_parent(db: Database, parent: str) -> tuple[str, str] | None:
+    """The parent's name and path, if the owner has renamed it and the config still has the old name."""
+    renamed = fact(db, Fact.PARENT)
+    return (renamed[1], renamed[2]) if renamed and renamed[0] == parent else None
 
 
 def profiles(db: Database) -> dict[int, list[bytes]]:
@@ -119,5 +133,22 @@ def is_empty(db: Database, folder: int) -> bool:
     return not db.execute("SELECT 1 FROM messages WHERE folder = ?", (folder,)).fetchone()
 
 
-def forget_patterns(db: Database, folder: int) -> None:
-    db.execute("UPDATE folders SET patterns = '[]' WHERE id = ?", (folder,))
+def forget_the_wording_of_empty_ones(db: Database) -> None:
+    """Patterns are words of mail, and so is the name of a folder that is not on the server."""
+    query = """SELECT id, mailbox IS NULL AND keyword IS NULL AND state != ? FROM folders f
+               WHERE (patterns != '[]' OR mailbox IS NULL)
+                 AND NOT EXISTS (SELECT 1 FROM messages WHERE folder = f.id)
+                 AND id NOT IN (SELECT seed FROM messages WHERE seed NOT NULL)
+                 AND id NOT IN (SELECT verdict FROM messages WHERE verdict NOT NULL)"""
+    for folder, only_here in db.execute(query, (State.DELETED,)).fetchall():
+        db.execute("UPDATE folders SET patterns = '[]' WHERE id = ?", (folder,))
+        if only_here:
+            drop(db, folder)
+
+
+def withdraw_proposals(db: Database) -> None:
+    """Those that never reached the server. Their mail may give rise to a folder again."""
+    query = "SELECT id FROM folders WHERE state = ? AND NOT proved"
+    for (folder,) in db.execute(query, (State.PROPOSED,)).fetchall():
+        db.execute("UPDATE messages SET fresh = 1 WHERE ? IN (seed, verdict)", (folder,))
+        drop(db, folder)

@@ -120,27 +120,31 @@ def set_outcome(db: Database, entry: Entry, item: Item, outcome: Outcome, landed
         )
 
 
+# A copy that is still where it landed has not been moved. A keyword shows no such thing by itself.
+_STANDING = f"""journal_items i JOIN journal j ON j.id = i.entry JOIN messages m ON m.id = i.message
+    JOIN places p ON p.id = landed
+    WHERE outcome = '{Outcome.DONE}' AND NOT undoing AND present
+      AND NOT (pinned AND action = '{Action.KEYWORD}')"""
+
+
 def standing_writes(db: Database) -> list[Filed]:
-    """All filings that neither undo nor the owner has touched since."""
+    """All filings that neither undo nor the owner has touched since, the oldest first."""
     entries = {row["id"]: _entry(row) for row in db.execute("SELECT * FROM journal WHERE NOT undoing")}
-    query = """SELECT entry, i.message, place, landed FROM journal_items i
-               JOIN messages m ON m.id = i.message JOIN places p ON p.id = landed
-               WHERE outcome = ? AND NOT pinned AND present ORDER BY entry, landed"""
-    return [
-        Filed(entries[row[0]], *row[1:]) for row in db.execute(query, (Outcome.DONE,)) if row[0] in entries
-    ]
+    query = f"SELECT entry, i.message, place, landed FROM {_STANDING} ORDER BY entry, landed"
+    return [Filed(entries[row[0]], *row[1:]) for row in db.execute(query)]
+
+
+def still_filed_in(db: Database, message: int) -> int | None:
+    row = db.execute(f"SELECT j.folder FROM {_STANDING} AND i.message = ?", (message,)).fetchone()
+    return row[0] if row else None
+
+
+def filed_into(db: Database) -> set[int]:
+    """The mailboxes that mail has ever been put into."""
+    query = "SELECT DISTINCT target FROM journal WHERE target IS NOT NULL AND NOT undoing"
+    return {mailbox for (mailbox,) in db.execute(query)}
 
 
 def created(db: Database, name: str) -> bool:
     query = "SELECT 1 FROM journal WHERE action = ? AND name = ?"
     return db.execute(query, (Action.CREATE, name)).fetchone() is not None
-
-
-def last_run(db: Database) -> float | None:
-    """When the latest cycle began that filed something which has not been undone."""
-    query = """SELECT run FROM journal j WHERE NOT undoing
-               AND EXISTS (SELECT 1 FROM journal_items i JOIN messages m ON m.id = i.message
-                           WHERE entry = j.id AND outcome = ? AND NOT pinned)
-               ORDER BY id DESC LIMIT 1"""
-    row = db.execute(query, (Outcome.DONE,)).fetchone()
-    return row[0] if row else None

@@ -131,9 +131,15 @@ def remove(db: Database, place: int) -> None:
 
 
 def all_vanished(db: Database) -> int:
-    """How many copies have just vanished, if no message that was known is anywhere any more; else 0."""
+    """How many copies have just vanished, if no message that was known is anywhere any more; else 0.
+
+    An inbox that was merely emptied does not count: filed mail must be gone too, or the UIDs void.
+    """
     survivor = """SELECT 1 FROM places old CROSS JOIN places now INDEXED BY places_by_message USING (message)
                   WHERE old.was_present AND now.present LIMIT 1"""
     if db.execute(survivor).fetchone():
         return 0
-    return int(db.execute("SELECT count(*) FROM places WHERE was_present").fetchone()[0])
+    query = """SELECT count(*), max(uid IS NULL OR mailbox IN (SELECT mailbox FROM folders))
+               FROM places WHERE was_present"""
+    vanished, alarming = db.execute(query).fetchone()
+    return int(vanished) if alarming else 0

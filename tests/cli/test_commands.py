@@ -127,3 +127,11 @@ def test_subjects_reach_the_terminal_as_text(house):
     shown = house.command("plan").out + house.command("explain", letters.message_id("orders", 60)).out
     assert shown.count("[bold]") >= 2
     assert not set(shown) & set("\x1b\x07\u202e")
+
+
+def test_forget_finds_the_state_of_an_account_that_left_the_config(settled):
+    settled.config.write_text(settled.config.read_text().replace("accounts.test", "accounts.home"))
+    out = settled.command("forget", "--yes").out
+    assert "home: it had no state" in out and '--account "test"' in out and settled.job.database.exists()
+    assert settled.command("forget", "--yes", "--account", "test").code == 0
+    assert not settled.job.folder.exists()

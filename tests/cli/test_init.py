@@ -70,7 +70,7 @@ def test_a_piped_password_goes_to_the_keyring_and_forget_removes_it(newcomer, ke
     assert newcomer.command("init", "--yes", "--address", owner.user, *server).code == 0
     assert owner.password not in newcomer.config.read_text()
     assert newcomer.command("check").code == 0
-    assert "and its secret" in newcomer.command("forget", "--yes").out
+    assert "removed its secret" in newcomer.command("forget", "--yes").out
     assert "gspfolder login" in newcomer.command("check").err
 
 

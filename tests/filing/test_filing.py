@@ -89,7 +89,8 @@ def test_any_name_gives_a_keyword_that_is_safe_on_the_wire(name, parent):
         (Standing(1), Sighting(frozenset({2}), False, True, True), Standing(2, Basis.CORRECTED, 1, True)),
         (Standing(1), Sighting(frozenset({1, 2}), False, True, True), Standing(1, pinned=True)),
         (Standing(1), Sighting(frozenset(), True, True, True), Standing(None, None, 1, True)),
-        (Standing(1), Sighting(frozenset(), False, True, False), Standing(pinned=True)),
+        (Standing(1), Sighting(frozenset(), False, True, False), Standing()),
+        (Standing(), Sighting(frozenset({1}), False, False, False, restored_to=1), Standing(1)),
         (Standing(), Sighting(frozenset({2}), False, False, False), Standing(2, Basis.PLACED, None, True)),
         (
             Standing(),

@@ -222,3 +222,58 @@ def test_own_folders_are_filed_into_and_get_no_twin(house):
     assert house.home("chatter") == "INBOX"
     house.configure()
     assert "Work/Hiring" not in house.receive("interviews", 2)
+
+
+def test_use_folders_set_after_a_plan_still_makes_no_twin(house):
+    house.owner.seed(letters.letters("orders", 40, first=20), "Shopping")
+    house.owner.seed(letters.inbox())
+    house.command("plan")
+    house.configure(use_folders=["*"])
+    house.cycle()
+    assert house.home("orders") == "Shopping" and len(house.folders()) == 3
+
+
+def test_an_own_folder_is_followed_out_of_use_folders_and_can_be_undone_after_leaving_it(house):
+    house.configure(use_folders=["Shopping"])
+    house.owner.seed(letters.letters("orders", 40, first=20), "Shopping")
+    house.sorted().owner.rename("Shopping", "Parcels")
+    assert house.receive("orders", 10) == {"Parcels": 10}
+    house.configure()
+    house.cycle()
+    house.command("undo", "--all", "--yes")
+    assert house.where("orders") == {"Parcels": 40, "INBOX": 24}
+
+
+def test_new_folders_go_under_a_renamed_parent(settled):
+    settled.owner.rename("Sorted", "Auto")
+    (folder,) = settled.receive("invoices", 10)
+    assert folder.startswith("Auto/") and "Sorted" not in settled.owner.folders()
+    settled.command("undo", "--all", "--yes")
+    assert settled.owner.folders() == ["INBOX"]
+
+
+def test_the_parent_may_lie_in_the_archive_but_not_be_it(house):
+    house.owner.create("Archive")
+    house.configure(parent="Archive")
+    assert house.command("run", "--once").code == 2
+    house.configure(parent="Archive/Sorted")
+    house.sorted().owner.rename(house.home("orders"), "Archive/Sorted/Parcels")
+    assert house.receive("orders", 2) == {"Archive/Sorted/Parcels": 2}
+
+
+def test_inbox_zero_is_no_wipe_where_mail_stays_in_the_inbox(dovecot, house):
+    house.configure(mode="keywords")
+    house.sorted().owner.create("Archive")
+    house.owner.move(house.owner.messages(), "Archive")
+    house.owner.seed(letters.letters("orders", 2, first=100))
+    assert house.cycle().filed == 2
+
+
+def test_deleted_mail_does_not_live_on_in_a_proposed_folder(house):
+    house.owner.seed(
+        letters.inbox() + letters.letters("invoices", 12, headers={"Subject": "Quokka biopsy results"})
+    )
+    assert "biopsy" in house.command("plan").out
+    house.owner.delete(house.mail("invoices"))
+    house.cycle()
+    assert b"biopsy" not in house.state_bytes()

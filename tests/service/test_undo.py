@@ -89,3 +89,38 @@ def test_mistakes_change_nothing(settled):
         ran = settled.command("undo", *arguments)
         assert (ran.code, ran.err.count("\n")) == (2, 1) and words in ran.err
     assert settled.owner.snapshot() == before
+
+
+def test_mail_that_only_seemed_to_move_is_put_back(settled):
+    owner, orders = settled.owner, settled.home("orders")
+    marked = settled.mail("statements")[:4]
+    owner.flag(marked, r"\Deleted")
+    owner.create("Trash")
+    owner.rename(orders, "Trash/old")
+    for letter in letters.letters("garden", 3):  # delivered a second time
+        owner.deliver(letter.raw)
+    first = settled.cycle()
+    owner.unflag(marked, r"\Deleted")
+    owner.rename("Trash/old", orders)
+    assert (first.corrections, first.doubled, settled.cycle().corrections) == (0, 0, 0)
+    assert "put back 56 messages" in settled.command("undo", "--all", "--yes").out
+    assert len(owner.messages()) == 73
+
+
+def test_a_renamed_watched_folder_stops_nothing_and_gets_its_mail_back(house):
+    house.configure(watch=["INBOX", "Lists"])
+    house.owner.seed(letters.letters("garden", 5, first=50), "Lists")
+    house.sorted().owner.rename("Lists", "Groups")
+    house.owner.seed(letters.letters("orders", 1, first=100))
+    ran = house.command("run", "--once")
+    assert (ran.code, "filed 1" in ran.out, "no folder Lists" in ran.err) == (1, True, True)
+    house.command("undo", "--all", "--yes")
+    assert house.where("garden") == {"INBOX": 14, "Groups": 5}
+
+
+def test_undo_says_what_it_had_to_leave(house):
+    house.configure(watch=["INBOX", "Lists"])
+    house.owner.seed(letters.letters("garden", 5, first=50), "Lists")
+    house.sorted().owner.delete_folder("Lists")
+    house.configure()
+    assert "left 5 " in house.command("undo", "--all", "--yes").out
