@@ -21,7 +21,8 @@ class Analyzer:
             self.program = root / "usr/bin/systemd-analyze"
             self.environment = {
                 "LD_LIBRARY_PATH": f"{private}:{library_path(root)}",
-                "SYSTEMD_UNIT_PATH": f"{root}/lib/systemd/system:{root}/usr/lib/systemd/user:",
+                "SYSTEMD_UNIT_PATH": f"{root}/lib/systemd/system:{root}/usr/lib/systemd/system:"
+                f"{root}/usr/lib/systemd/user:",
             }
         return self
 

@@ -3,7 +3,6 @@
 import random
 from collections import Counter
 from dataclasses import dataclass, field
-from functools import partial
 
 from tests.faults import mishaps, post
 from tests.faults.scene import FILING
@@ -103,10 +102,12 @@ class Trial:
             owner.server.set_user(owner)
         elif fault == "rival client" and self.mode == "folders" and not undoing and not scene.journal()[0]:
             # Not between our COPY and EXPUNGE, where no client can avoid a duplicate: see test_races.py.
-            taken = partial(self._take, choose(post.POSTINGS))
-            scene.attempt(action, at(quirks.before(taken), ("UID MOVE", "UID COPY"), nth % 2))
+            scene.attempt(action, at(quirks.before(self._take), ("UID MOVE", "UID COPY"), nth % 2))
         self.faults[fault] += bool(armed and armed[0].struck)
 
-    def _take(self, letter):
+    def _take(self):
         owner = self.scene.owner
-        owner.move([held for held in owner.messages() if held.raw == letter.raw], "Mine")
+        waiting = [
+            held for held in owner.messages(subject="[") if not held.flags & {r"\Flagged", r"\Deleted"}
+        ]
+        owner.move(self.random.choice(waiting), "Mine")

@@ -1,6 +1,6 @@
 """Bugs that users have reported in other mail tools, each as the test that would have caught it.
 
-The numbers are those of the table in docs/providers.md. 14 and 18 are in test_push.py, 17 in test_sign_in.py.
+Numbers 14 and 18 are in test_push.py, 17 in test_sign_in.py.
 """
 
 import dataclasses

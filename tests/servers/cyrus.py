@@ -17,6 +17,7 @@ cyrus_user: {user}
 cyrus_group: {group}
 servername: localhost
 allowplaintext: yes
+allowstarttls: yes
 sasl_mech_list: PLAIN LOGIN
 sasl_pwcheck_method: auxprop
 sasl_auxprop_plugin: sasldb

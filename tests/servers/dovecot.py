@@ -1,4 +1,4 @@
-"""Dovecot 2.3 from Debian's packages, run from a temporary folder."""
+"""Dovecot from Debian's packages, run from a temporary folder."""
 
 import base64
 import grp
@@ -6,92 +6,13 @@ import hashlib
 import os
 import shutil
 import time
+from string import Template
 
+from tests.servers import dovecot_config
 from tests.servers.owner import Owner
-from tests.servers.packages import Unavailable, library_path, unpacked
+from tests.servers.packages import library_path, unpacked
 from tests.servers.process import PASSWORD, USER, Process, new_user
 
-CONFIG = """
-base_dir = {folder}/run
-state_dir = {folder}/state
-log_path = {folder}/log
-import_environment = LD_LIBRARY_PATH
-default_internal_user = {user}
-default_internal_group = {group}
-default_login_user = {user}
-protocols = imap
-listen = 127.0.0.1
-ssl_cert = <{folder}/tls.pem
-ssl_key = <{folder}/tls.pem
-auth_mechanisms = plain login {mechanisms}
-auth_username_chars =
-auth_failure_delay = 0
-first_valid_uid = 1
-first_valid_gid = 0
-mail_fsync = never
-mail_location = maildir:~/mail
-mail_max_userip_connections = 50
-mail_plugins = quota acl
-plugin {{
-  quota = count:quota
-  quota_vsizes = yes
-  acl = vfile
-  acl_defaults_from_inbox = no
-}}
-protocol imap {{
-  mail_plugins = $mail_plugins imap_acl
-}}
-{oauth}
-passdb {{
-  driver = passwd-file
-  mechanisms = plain login
-  args = {folder}/users/%Mu
-}}
-userdb {{
-  driver = passwd-file
-  args = {folder}/users/%Mu
-}}
-namespace inbox {{
-  inbox = yes
-  separator = {delimiter}
-  prefix = {prefix}
-{special}
-}}
-service anvil {{
-  chroot =
-  unix_listener anvil-auth-penalty {{
-    mode = 0
-  }}
-}}
-service imap {{
-  process_limit = 200
-  service_count = 0
-}}
-service imap-login {{
-  chroot =
-  service_count = 0
-  inet_listener imap {{
-    port = {port}
-  }}
-  inet_listener imaps {{
-    port = {tls_port}
-  }}
-}}
-"""
-OAUTH = """
-passdb {{
-  driver = oauth2
-  mechanisms = xoauth2 oauthbearer
-  args = {folder}/oauth.conf
-}}
-"""
-INTROSPECTION = """
-introspection_mode = post
-introspection_url = {url}
-username_attribute = username
-active_attribute = active
-active_value = true
-"""
 SPECIAL = ("Sent", "Drafts", "Junk", "Trash", "Archive")
 
 
@@ -100,25 +21,25 @@ class Dovecot(Process):
 
     def __init__(self, prefix="", delimiter="/", introspection_url=None):
         root = unpacked("dovecot-imapd", "dovecot-core")
-        if not (root / "usr/lib/dovecot/libdovecot.so.0").exists() or b"dovecot_config_version" in (
-            root.joinpath("usr/bin/doveconf").read_bytes()
-        ):
-            raise Unavailable("this system's Dovecot is not 2.3, which the test configuration is written for")
         super().__init__()
         self.prefix, self.delimiter = prefix, delimiter
         self._relocate(root)
         (self.folder / "users").mkdir()
-        (self.folder / "oauth.conf").write_text(INTROSPECTION.format(url=introspection_url))
-        (self.folder / "dovecot.conf").write_text(
-            CONFIG.format(
-                **vars(self),
-                user=USER.pw_name,
-                group=grp.getgrgid(USER.pw_gid).gr_name,
-                mechanisms="xoauth2 oauthbearer" if introspection_url else "",
-                oauth=OAUTH.format(folder=self.folder) if introspection_url else "",
-                special="\n".join(f"mailbox {name} {{\nspecial_use = \\{name}\n}}" for name in SPECIAL),
-            )
-        )
+        self.modern = b"dovecot_config_version" in (root / "usr/bin/doveconf").read_bytes()  # 2.4
+        config = dovecot_config.MODERN if self.modern else dovecot_config.CLASSIC
+        if introspection_url:
+            config += dovecot_config.MODERN_OAUTH if self.modern else dovecot_config.CLASSIC_OAUTH
+        names = vars(self) | {
+            "user": USER.pw_name,
+            "group": grp.getgrgid(USER.pw_gid).gr_name,
+            "url": introspection_url,
+            "special": "\n".join(f"mailbox {name} {{\nspecial_use = \\{name}\n}}" for name in SPECIAL),
+        }
+        for name, text in (
+            ("dovecot", config + dovecot_config.COMMON),
+            ("oauth", dovecot_config.INTROSPECTION),
+        ):
+            (self.folder / f"{name}.conf").write_text(Template(text).safe_substitute(names))
         self.command = [self.folder / "master", "-F", "-c", self.folder / "dovecot.conf"]
 
     def _relocate(self, root):
@@ -143,7 +64,7 @@ class Dovecot(Process):
         self.set_user(owner)
         return owner
 
-    def set_user(self, owner, max_messages=0):
+    def set_user(self, owner, max_messages=10**7):
         """Apply the owner's password and a quota to later sessions."""
         secret = base64.b64encode(owner.password.encode()).decode()
         entry = self.folder / "users" / hashlib.md5(owner.user.lower().encode()).hexdigest()
@@ -151,7 +72,7 @@ class Dovecot(Process):
         stamp = entry.stat().st_mtime + 1 if changing else 0
         entry.write_text(
             f"{owner.user.lower()}:{{PLAIN.b64}}{secret}:{USER.pw_uid}:{USER.pw_gid}::{owner.home}::"
-            f"userdb_quota_rule=*:messages={max_messages}\n"
+            f"userdb_quota_{'message_count=' if self.modern else 'rule=*:messages='}{max_messages}\n"
         )
         os.utime(entry, (stamp, stamp))
         if changing:  # Dovecot looks at the file's time once in each second of the clock
