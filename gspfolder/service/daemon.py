@@ -16,6 +16,7 @@ from gspfolder.service.glance import nothing_to_do
 from gspfolder.service.job import Job
 from gspfolder.service.trouble import as_problem, record_failure
 from gspfolder.service.worker import STALLED, STOP_PATIENCE, Failure, cycle_in_worker
+from gspfolder.store.database import open_store
 
 FIRST_RETRY = 5.0
 REFUSED_RETRY = 900.0  # providers lock an account after a few wrong passwords in a row
@@ -65,7 +66,6 @@ class Tender:
             if self._stop.is_set() or time.time() < self._not_before:
                 return
             failure = self._cycle()
-            self.job = replace(self.job, resident=self.job.resident or self.job.database.exists())
             self.alive.set()
             if failure is None:
                 self._failures = 0
@@ -84,6 +84,9 @@ class Tender:
 
     def _cycle(self) -> Failure | None:
         try:
+            if not self.job.resident:
+                with open_store(self.job.database):  # from here on, a missing store was removed on purpose
+                    self.job = replace(self.job, resident=True)
             if nothing_to_do(self.job):
                 log.debug("%s: nothing new", self.job.name)
                 return None
