@@ -25,23 +25,38 @@ def finish_move(
         return True
     source = entry.source or 0
     _begin_deleting(work, entry, at_source.keys() | copies.keys())
-    flags = confirmed(work, source, halfway.values())
+    made = [copies[item] for item in halfway]
+    theirs = {copy: copy.flags for copy in made} if just_sent else present(work, entry.target or 0, made)
+    flags = theirs | confirmed(work, source, halfway.values())
     going = [
         original
         for item, original in halfway.items()
-        if original in flags and _can_replace(copies[item].flags, flags[original], just_sent)
+        if flags.keys() >= {original, copies[item]}
+        and _can_replace(flags[copies[item]], flags[original], just_sent)
     ]
     if going:
         with suppress(Refused):
             writers.expunge_copied(work.server, uids_of(going))
-    staying = present(work, source, at_source.values())
+    staying = _unmarked(work, source, at_source.values())
     for item in [item for item, original in at_source.items() if original not in staying]:
         work.tally.doubled += at_source.pop(item) not in going and item in copies and just_sent
-    # The \Deleted on these may be ours, from just now or from before a crash.
-    if marked := confirmed(work, source, (original for original in staying if DELETED in staying[original])):
-        writers.undelete(work.server, uids_of(marked))
     _expunge_surplus(work, entry, [copies.pop(item) for item in at_source.keys() & copies])
-    return staying.keys().isdisjoint(going)
+    return staying.isdisjoint(going)
+
+
+def _unmarked(work: Work, source: int, originals: Collection[Place]) -> set[Place]:
+    """Those that are still there, once a \\Deleted of ours, from now or from before a crash, is off them.
+
+    Until then any client's EXPUNGE can take them, so they are looked for again afterwards.
+    """
+    there = present(work, source, originals)
+    if marked := confirmed(work, source, (original for original in there if DELETED in there[original])):
+        writers.undelete(work.server, uids_of(marked))
+        there = present(work, source, originals)
+    if any(DELETED in flags for flags in there.values()):
+        path = mailboxes.get(work.db, source).path
+        raise Refused(f"Mail in {path} is marked as deleted and cannot be unmarked; check its access rights.")
+    return set(there)
 
 
 def _begin_deleting(work: Work, entry: Entry, seen: Collection[Item]) -> None:

@@ -92,7 +92,7 @@ def _arrivals(
     work: Work, entry: Entry, items: list[Item], at_source: dict[Item, Place], answer: Answer
 ) -> dict[Item, Place]:
     whole = looking.catch_up_on_target(work, entry)
-    copies = looking.arrivals(work, entry, items, at_source, answer is not Answer.NONE)
+    copies = looking.arrivals(work, entry, items, at_source, answer is Answer.OK)
     if len(copies) < len(items) and answer is Answer.OK:  # a folder can lag behind the write
         time.sleep(GRACE / 2)
         whole = looking.catch_up_on_target(work, entry)
@@ -110,7 +110,7 @@ def _moved(
     untouched = [item for item in at_source if item not in copies]
     if "MOVE" not in work.server.capabilities and entry.state is not Phase.DELETING:
         work.tally.doubled += len(copies.keys() - at_source.keys())  # another client took the original
-    finished = finish_move(work, entry, at_source, copies, answer is not Answer.NONE)
+    finished = finish_move(work, entry, at_source, copies, answer is Answer.OK)
     return Settled({item: copy.id for item, copy in copies.items()}, untouched, stuck=not finished)
 
 

@@ -2,6 +2,7 @@
 
 import contextlib
 import re
+import shutil
 from collections import Counter
 
 from gspfolder.errors import Problem
@@ -37,6 +38,7 @@ def staged(server, folder, quirk=None, letters=post.EVERYTHING, **settings):
         scene = Scene(owner, proxy, folder / owner.user, settings)
         scene.deliver(*letters)
         yield scene
+    shutil.rmtree(scene.folder, ignore_errors=True)
 
 
 class Scene:

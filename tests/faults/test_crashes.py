@@ -98,3 +98,17 @@ def test_a_twin_in_the_folder_is_not_taken_for_the_copy(stage):
     scene.accept()
     scene.cycle()
     scene.check_unharmed()
+
+
+def test_a_copy_is_not_taken_back_once_another_client_has_expunged_the_original(stage):
+    scene = stage("copying")
+    assert scene.attempt(scene.cycle, first("UID EXPUNGE")(quirks.cut_before))
+    owner = scene.owner
+    marked = [
+        held for held in owner.messages() if r"\Deleted" in held.flags and held.raw != post.BYSTANDER.raw
+    ]
+    owner.flag(marked[0], "important")  # so that the original is the one to keep
+    undelete = quirks.on(["UID STORE"], quirks.before(lambda: owner.delete(marked[0])), nth=1)
+    scene.attempt(scene.cycle, undelete)
+    assert undelete.struck
+    scene.check_sorted()
