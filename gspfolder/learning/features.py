@@ -37,9 +37,10 @@ WEIGHTS: Weights = {
     Block.DOMAIN: 0.1,
     Block.LIST: 0.5,
 }
-DAMPING: Weights = {Block.PERSON: 6}
+DAMPING: Weights = {Block.WORD: 12, Block.FACTOID: 3, Block.PERSON: 10, Block.SENDER: 4, Block.DOMAIN: 6}
 """A block is scaled to length 1, but one much shorter than this stays short: it says little."""
 
+RARITY = 0.3  # rare features count a little more than in plain IDF
 LONGEST_PHRASE = 3
 QUOTED_WEIGHT = 1.0
 SUBJECT_WEIGHT = 2.0
@@ -60,7 +61,10 @@ def block_of(features: Ints) -> Ints:
 def terms(reading: Reading) -> dict[Block, list[str]]:
     """The features that are not running text."""
     message = reading.message
-    keys = [term.key for term in content(reading.subject)]
+    dated = {
+        word.start for term in reading.subject.terms if term.kind in ("date", "time") for word in term.words
+    }
+    keys = [term.key for term in content(reading.subject) if term.kind or term.start not in dated]
     sender = [message.sender] if message.sender else []
     return {
         Block.SUBJECT: [key for key in keys if key[0] != "("],
@@ -129,7 +133,7 @@ class Space:
         features = np.union1d(features, features if required is None else required.astype(np.uint32))
         frequency = np.maximum(np.append(holders, 0)[lookup(seen, features)], 2)
         idf = 1 + np.log((2 + counts.shape[0]) / frequency)
-        return cls(features, idf.astype(np.float16))
+        return cls(features, (idf * (idf / 4) ** RARITY).astype(np.float16))
 
     def narrow(self, hashed: Rows) -> Rows:
         """Rows whose columns are hashes, with only this space's features as columns."""

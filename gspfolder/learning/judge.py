@@ -22,8 +22,9 @@ from gspfolder.learning.svm import Linear, best_two
 from gspfolder.learning.teaching import REST, STAY, UNKNOWN, Teaching
 from gspfolder.progress import Progress
 
-COST = 0.5
-MIN_SCORE = -0.3
+COST = 0.3
+REST_WEIGHT = 0.5
+MIN_SCORE = -0.4
 MIN_LEAD = 0.2
 
 
@@ -40,7 +41,7 @@ class Judge:
         # Squared hinge loss would let a large mailbox outvote a folder of a few messages.
         sizes = np.array([1 if label == REST else teaching.boosts[members[label]].sum() for label in members])
         lift = np.clip(np.sqrt(30 / sizes), 1, 3)
-        lift[[label not in classes for label in members]] = 1
+        lift[[label not in classes for label in members]] = REST_WEIGHT
         boosts = (teaching.boosts * lift[np.searchsorted(list(members), labels)])[rows]
         svm = Linear.train(
             teaching.vectors[rows], labels[rows], classes, cost=COST, boosts=boosts, progress=progress

@@ -1,70 +1,81 @@
 """Finds the kinds of mail: pattern groups, threads and lists seed them, and those on one topic merge."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 
 import numpy as np
+from scipy import sparse
 
-from gspfolder.learning.arrays import Floats, Ints, Rows, by_label, joined, means, unit
+from gspfolder.learning.arrays import Flags, Floats, Ints, Rows, by_label, joined, means, unit
 from gspfolder.learning.corpus import Corpus
-from gspfolder.learning.linkage import Merge, average_link
+from gspfolder.learning.features import Block, Weights
+from gspfolder.learning.linkage import average_link
+from gspfolder.learning.reading import Reading
 from gspfolder.learning.threads import threads
+from gspfolder.learning.tree import LEVELS, Tree
 from gspfolder.patterns.groups import Group, Index
 from gspfolder.progress import Progress
 
-DIMENSIONS = 200
+WEIGHTS: Weights = {
+    Block.WORD: 1,
+    Block.PHRASE: 0.1,
+    Block.SUBJECT: 0.27,
+    Block.FACTOID: 0.05,
+    Block.PERSON: 0.8,
+    Block.SENDER: 0.16,
+    Block.DOMAIN: 0.05,
+    Block.LIST: 0.5,
+}
+"""Topics show in words and people. Subjects and senders weigh less here than in filing."""
+
+DIMENSIONS = 210
 MESSAGES_PER_DIMENSION = 4
-MIN_COHESION = 0.6  # the mean similarity within a GSP group that seeds a pseudo class
-MIN_SIMILARITY = 0.22  # between the parts of one kind
-TIME_WEIGHT = 0.3
-TIME_SCALE = 60  # days
-
-
-@dataclass(frozen=True)
-class Tree:
-    seeds: Ints  # the seed that each message starts in
-    merges: Sequence[Merge]  # of seeds, the closest first
-
-    def cut(self, merges: int) -> Ints:
-        return joined(len(self.merges) + 1, [merge[1:] for merge in self.merges[:merges]])[self.seeds]
-
-    def into(self, k: int) -> Ints:
-        return self.cut(max(len(self.merges) + 1 - k, 0))
-
-    def kinds(self) -> Ints:
-        return self.cut(sum(merge[0] >= MIN_SIMILARITY for merge in self.merges))
+MIN_COHESION = 0.7  # the mean similarity within a GSP group that seeds a pseudo class
+REPETITION = 0.2
+TIME_WEIGHT = 0.22
+TIME_SCALE = 100  # days
 
 
 def grow(
     corpus: Corpus, rows: Ints, groups: Sequence[Group], seed: int, progress: Progress, least: int = 1
 ) -> Tree:
     """The tree of these rows of the corpus, with at least `least` seeds."""
+    words = unit(corpus.space.only(corpus.vectors, Block.WORD))
     if not len(rows):
-        return Tree(rows, ())
+        return Tree(rows, rows, (), np.empty((0, 0)), words)
     progress("Finding kinds of mail", 0, 3)
-    points = embed(corpus.vectors[rows], seed)
-    progress("Finding kinds of mail", 1, 3)
     readings = [corpus.readings[row] for row in rows.tolist()]
-    lists = [reading.message.list_id if reading.message.discussion else "" for reading in readings]
-    listed = np.array(list(map(bool, lists)))
-    index = Index(
-        frozenset() if on else reading.sentence for reading, on in zip(readings, listed, strict=True)
-    )
-    tied = [
-        *by_label(threads(readings, repeats=True)).values(),
-        *(some for some in by_label(np.unique(lists, return_inverse=True)[1]).values() if listed[some[0]]),
-        *_cohesive(groups, index, points),
-    ]
-    seeds = joined(len(rows), [(some[0], row) for some in tied for row in some[1:]])
+    thread = threads(readings, repeats=True)
+    # A long thread says one thing many times, and would take up dimensions for it.
+    damped = sparse.diags(np.bincount(thread)[thread] ** -REPETITION, dtype=np.float32)
+    points = embed(damped @ corpus.space.reweighted(corpus.vectors[rows], WEIGHTS), seed)
+    progress("Finding kinds of mail", 1, 3)
+    seeds, listed = _seeds(readings, thread, groups, points)
     if seeds.max() + 1 < least:
         seeds, listed = np.arange(len(rows)), np.zeros(len(rows), bool)
     members = list(by_label(seeds).values())
-    similarity = _similarity(unit(means(points, members)), means(corpus.days[rows, None], members)[:, 0])
+    centres = unit(means(points, members))
+    similarity = _similarity(centres, means(corpus.days[rows, None], members)[:, 0])
     apart = np.unique(seeds[listed])  # a discussion list is a kind of its own
-    similarity[apart] *= MIN_SIMILARITY / 2
+    similarity[apart] *= LEVELS[0] / 2
     similarity[:, apart] = similarity[apart].T
     progress("Finding kinds of mail", 2, 3)
-    return Tree(seeds, average_link(similarity, np.bincount(seeds).astype(float)))
+    return Tree(rows, seeds, average_link(similarity, np.bincount(seeds) ** (1 - REPETITION)), centres, words)
+
+
+def _seeds(
+    readings: Sequence[Reading], thread: Ints, groups: Sequence[Group], points: Floats
+) -> tuple[Ints, Flags]:
+    """Ties together each cohesive GSP group, thread and discussion list. Also says which mail is a list's."""
+    discussions = {reading.message.list_id for reading in readings if reading.message.discussion}
+    lists = np.unique([reading.message.list_id for reading in readings], return_inverse=True)[1]
+    listed = np.array([reading.message.list_id in discussions for reading in readings])
+    index = Index(frozenset() if on else r.sentence for r, on in zip(readings, listed, strict=True))
+    tied = [
+        *_cohesive(groups, index, points),
+        *by_label(thread).values(),
+        *(some for some in by_label(lists).values() if listed[some[0]]),
+    ]
+    return joined(len(readings), [(some[0], row) for some in tied for row in some[1:]]), listed
 
 
 def embed(vectors: Rows, seed: int) -> Floats:

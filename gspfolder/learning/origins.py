@@ -33,10 +33,10 @@ def allowed_origins(messages: Sequence[Message], vouched: Sequence[bool]) -> set
     """
     if not messages:
         return set()
-    list_id, listed = Counter(message.list_id for message in messages).most_common(1)[0]
-    if list_id and listed >= ONE_ORIGIN * len(messages):
+    lists = Counter(message.list_id for message in messages if message.list_id)
+    if sum(size for _, size in lists.most_common(2)) >= ONE_ORIGIN * len(messages):
         keys = [origin_keys(message)[not message.list_id] for message in messages]
-    elif _one_sender(messages):
+    elif from_one_sender(messages):
         keys = [origin_keys(message)[1] for message in messages]
     else:
         return set()
@@ -50,7 +50,7 @@ def allowed_origins(messages: Sequence[Message], vouched: Sequence[bool]) -> set
     }
 
 
-def _one_sender(messages: Sequence[Message]) -> bool:
+def from_one_sender(messages: Sequence[Message]) -> bool:
     """A firm that writes from two addresses, or from a new one each time under one name, is one sender."""
     main = Counter(domain(message.sender) for message in messages).most_common(1)[0][0]
     home = [message for message in messages if domain(message.sender) == main]

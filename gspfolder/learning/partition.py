@@ -25,7 +25,7 @@ from gspfolder.text.sample import fingerprint
 
 MAX_CLUSTERED = 7_000  # an SVM that learns from these places the rest
 CHUNK = 2_000
-COST = 0.05
+COST = 0.2
 
 
 class Partitioner:
@@ -82,12 +82,13 @@ class Partitioner:
         groups = group(
             mine((r.sentence for r in corpus.readings), self._settings.min_sup), self._settings.min_conf
         )
-        kinds = grow(corpus, np.arange(len(corpus.readings)), groups, seed, self._progress, self._k).into(
-            self._k
-        )
-        svm = self._svm(kinds)
+        tree = grow(corpus, np.arange(len(corpus.readings)), groups, seed, self._progress, self._k)
+        kinds = tree.into(self._k)
+        svm = self._svm(tree.second_opinion(kinds))
         thread = threads(corpus.readings)
-        labels = means(svm.scores(corpus.vectors), list(by_label(thread).values())).argmax(axis=1)[thread]
+        labels = svm.classes[
+            means(svm.scores(corpus.vectors), list(by_label(thread).values())).argmax(axis=1)[thread]
+        ]
         while len(lost := np.setdiff1d(kinds, labels)):  # k clusters were asked for
             labels = np.where(np.isin(kinds, lost), kinds, labels)
         return np.asarray(labels)
@@ -115,7 +116,7 @@ class Partitioner:
             for chosen in sorted(self._classes, key=lambda chosen: -chosen.support):
                 if subjects := [r.subject for r in readings if chosen.patterns[0] <= r.sentence]:
                     yield render(chosen.patterns[0], subjects)
-        words = namer.keywords.ranked(rows)
+        words = [word.text for word in namer.keywords.ranked(rows).values()]
         size = 3 if method is Method.DEFAULT else 5
         yield from (" ".join(words[start : start + size]) for start in range(min(len(words), 3)))
 

@@ -1,21 +1,29 @@
 """Which kinds of mail belong to a folder that exists, and which get a new one."""
 
-from collections.abc import Iterator, Mapping, Sequence
+import heapq
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from math import log
 
 import numpy as np
 
-from gspfolder.learning.arrays import Flags, Floats, Ints, Rows, by_label, means, unit
+from gspfolder.learning.arrays import Flags, Floats, Ints, Rows, by_label, means
+from gspfolder.learning.centres import typicality
 from gspfolder.learning.corpus import Corpus, proved
 from gspfolder.learning.corrections import ALIKE
-from gspfolder.learning.lessons import Known
+from gspfolder.learning.lessons import Known, Role
 from gspfolder.learning.names import twin
 from gspfolder.learning.naming import Namer
 from gspfolder.learning.teaching import REST, UNKNOWN, Teaching
+from gspfolder.learning.tree import Tree
 from gspfolder.progress import Progress
 
+KIN = 0.4  # and a message that is in one kind with its examples
 TWIN = 0.6  # how typical of a folder a kind must be to count as its mail
-FADING = 365  # days of silence after which a kind counts half
+RECENT = 500  # messages
+LAST_PLACE = 0.1
+MAX_TRIES = 6  # kinds tried for each folder that there is room for
+FADING = 270  # days of silence after which a kind counts half
 
 
 @dataclass(frozen=True)
@@ -44,9 +52,12 @@ def claim(kinds: Sequence[Ints], teaching: Teaching, unfiled: Flags) -> tuple[In
             if label >= 0 and len(at) >= min(ALIKE, len(anchors[label]))
         }
         if inside:
-            nearness = teaching.vectors[open_] @ unit(means(teaching.vectors, list(inside.values()))).T
-            labels[open_] = np.array(list(inside))[nearness.toarray().argmax(axis=1)]
-            continue
+            typical = typicality(
+                _scaled(means(teaching.vectors, list(inside.values()))), teaching.vectors[open_]
+            )
+            taken = typical.max(axis=1) >= KIN
+            labels[open_[taken]] = np.array(list(inside))[typical.argmax(axis=1)][taken]
+            open_ = open_[~taken]
         if len(owners) and len(open_) >= ALIKE:
             typical = (centres @ means(teaching.vectors, [open_]).T).toarray().ravel()
             if typical.max() >= TWIN:
@@ -64,12 +75,17 @@ def _centres(teaching: Teaching, anchors: Mapping[int, Ints]) -> tuple[Ints, Row
         ghost = teaching.fingerprints[rows] == 0
         parts += [(label, row[None]) for row in rows[ghost]] + [(label, rows[~ghost])] * (not ghost.all())
     centres = means(teaching.vectors, [rows for _, rows in parts])
-    lengths = np.maximum(np.asarray(centres.multiply(centres).sum(axis=1)), 0.02)
-    return np.array([label for label, _ in parts], int), centres.multiply(1 / lengths).tocsr()
+    return np.array([label for label, _ in parts], int), _scaled(centres)
+
+
+def _scaled(centres: Rows) -> Rows:
+    """So that the mail that a centre is the mean of scores 1 on average."""
+    return centres.multiply(1 / np.maximum(np.asarray(centres.multiply(centres).sum(axis=1)), 0.02)).tocsr()
 
 
 def propose(
     kinds: Sequence[Ints],
+    tree: Tree,
     corpus: Corpus,
     namer: Namer,
     fresh: Flags,
@@ -77,28 +93,54 @@ def propose(
     room: int,
     progress: Progress,
 ) -> list[Proposal]:
-    """The largest kinds that have proved themselves and have a true name that no other folder has."""
+    """The largest kinds that have proved themselves and have a true name that no other folder has.
+
+    A kind for which no name is true is too loose, and its parts are tried instead.
+    """
     taken = [folder.path[-1] for folder in known]
+    in_use = sum(folder.role is Role.SORTED for folder in known)
+    dated = corpus.days[~np.isnan(corpus.days)]
+    queue: list[tuple[float, int, Ints]] = []
+
+    def offer(some: Sequence[Ints]) -> None:
+        for rows in some:
+            if proved(corpus.days[rows]) and fresh[rows].any():
+                silence = max(_end(dated) - _end(corpus.days[rows]), 0)
+                worth = len(rows) * (1 + log(max(tree.firmness(rows), 1))) / (1 + (silence / FADING) ** 2)
+                heapq.heappush(queue, (-worth, rows[0], rows))
+
+    offer(kinds)
     chosen: dict[str, Ints] = {}
-    ripe = [rows for rows in kinds if proved(corpus.days[rows]) and fresh[rows].any()]
-    for rows in _by_worth(ripe, corpus.days):
-        if len(chosen) >= room:
+    for _ in range(MAX_TRIES * room):
+        if not queue or len(chosen) == room:
             break
-        progress("Naming folders", len(chosen), min(room, len(ripe)))
-        for name in namer.names(rows):
+        progress("Naming folders", len(chosen), room)
+        rows = heapq.heappop(queue)[2]
+        if in_use and not _earns_a_place(rows, corpus.days, tree, 1 - (room - len(chosen)) / (in_use + room)):
+            continue
+        for rank, name in enumerate(namer.names(rows)):
             if twin(name, taken):
                 break
-            if not twin(name, chosen):
+            if not (other := twin(name, chosen)):
                 chosen[name] = rows
                 break
+            both = np.union1d(chosen[other], rows)
+            if rank == 0 and other == next(namer.names(both), None):  # one name is true of both
+                chosen[other] = both
+                break
+        else:
+            offer(tree.split(rows))
     return [Proposal(rows, name) for name, rows in chosen.items()]
 
 
-def _by_worth(kinds: Sequence[Ints], days: Floats) -> Iterator[Ints]:
-    """Large kinds first, unless they stopped arriving long before the end of the mailbox."""
-    if kinds:
-        # Not the very latest dates, which may be wrong.
-        end = np.nanquantile(days, 0.98, method="lower")
-        silence = np.array([max(end - np.nanquantile(days[rows], 0.98, method="lower"), 0) for rows in kinds])
-        worth = np.array(list(map(len, kinds))) / (1 + (silence / FADING) ** 2)
-        yield from (kinds[at] for at in np.argsort(-worth, kind="stable"))
+def _earns_a_place(rows: Ints, days: Floats, tree: Tree, full: float) -> bool:
+    """A folder is for good, and a larger kind may yet come. So the fewer places are left, the larger
+    the share of recent mail that a kind must have, unless it is very firm."""
+    since = np.sort(days[~np.isnan(days)])[-RECENT:][0]
+    share = np.count_nonzero(days[rows] >= since) / np.count_nonzero(days >= since)
+    return bool(share * (1 + log(max(tree.firmness(rows), 1))) >= LAST_PLACE * full**2)
+
+
+def _end(days: Floats) -> float:
+    """When the mail stopped arriving. The very latest dates may be wrong."""
+    return float(np.nanquantile(days, 0.98, method="lower"))

@@ -11,6 +11,7 @@ from gspfolder.mail.message import Message
 from gspfolder.patterns.mining import Sentence
 from gspfolder.progress import Progress, unwatched
 from gspfolder.text.banners import Banners
+from gspfolder.text.gazetteer import is_ordinary
 from gspfolder.text.hashes import digest
 from gspfolder.text.names import Names
 from gspfolder.text.sample import fingerprint
@@ -69,8 +70,10 @@ class Reader:
                 readings.append(Reading(cut, fingerprint(whole), subject, frozenset(items), text, quoted))
         return readings
 
-    def is_filler(self, stem: str) -> bool:
-        return digest(stem) in self._stops.hashes
+    def is_name(self, word: str) -> bool:
+        """Whether someone in the mailbox is called so."""
+        folded = word.casefold()
+        return not is_ordinary(folded) and any(self._names.has(role, folded) for role in ("given", "family"))
 
     def to_arrays(self) -> Arrays:
         names, banners = self._names.to_array(), self._banners.to_array()

@@ -11,6 +11,7 @@ from gspfolder.learning import profiles as limits
 from gspfolder.learning.arrays import Flags, Floats, Ints, Rows, strongest
 from gspfolder.learning.corpus import Corpus
 from gspfolder.learning.corrections import redirects
+from gspfolder.learning.features import block_of
 from gspfolder.learning.lessons import Example
 from gspfolder.learning.profiles import Profile, sketch
 from gspfolder.learning.sampling import is_anchor, is_correction
@@ -71,7 +72,7 @@ class Teaching:
         labels, boosts, days, corrected, prints, sources = (table[f"f{at}"].copy() for at in range(6))
         vectors = sparse.vstack(blocks, "csr")
         redirected = np.zeros(len(labels), bool)
-        for label, rows in list(redirects(vectors, labels, corrected, days)):
+        for label, rows in list(redirects(vectors, block_of(corpus.space.features), labels, corrected, days)):
             labels[rows[~corrected[rows] | redirected[rows]]] = label
             redirected[rows[labels[rows] == label]] = True
         boosts[corrected] = BOOST

@@ -17,6 +17,7 @@ from gspfolder.learning.own_judge import OwnJudge
 from gspfolder.learning.profiles import Profile
 from gspfolder.learning.proposals import claim, propose
 from gspfolder.learning.sampling import draw, fair_share
+from gspfolder.learning.senders import regroup
 from gspfolder.learning.settings import Settings
 from gspfolder.learning.sorter import better
 from gspfolder.learning.teaching import REST, UNKNOWN, Teaching, profile_of
@@ -27,6 +28,7 @@ from gspfolder.progress import Progress, unwatched
 
 CLUSTERED_ANCHORS = 2_000
 SHOWN_PATTERNS = 3
+LATER = 1.5  # a kind that is found bit by bit must be firmer, as there is less of it to judge by
 
 
 def learn(
@@ -56,11 +58,12 @@ def learn(
     )
     rows = _clustered(teaching.labels[: len(sample)])
     tree = grow(corpus, rows, list(ledger.groups.values()), settings.seed, progress)
-    labels, free = claim([rows[kind] for kind in by_label(tree.kinds()).values()], teaching, unfiled)
+    tree = replace(tree, bar=tree.bar * LATER) if known else tree
+    labels, free = claim(regroup(tree.kinds(), corpus), teaching, unfiled)
 
     namer = Namer(corpus)
     first = max(profiles, default=0) + 1
-    new = dict(enumerate(propose(free, corpus, namer, fresh, known, room, progress), first))
+    new = dict(enumerate(propose(free, tree, corpus, namer, fresh, known, room, progress), first))
     for folder, proposal in new.items():
         labels[proposal.rows] = folder
     origins = _origins(corpus, teaching, labels, profiles)
