@@ -2,7 +2,6 @@
 
 import os
 import sys
-from importlib.metadata import version
 from pathlib import Path
 from typing import Annotated
 
@@ -60,6 +59,8 @@ for command in _COMMANDS:
 
 def _show_version(asked: bool) -> None:
     if asked:
+        from importlib.metadata import version
+
         say(f"gspfolder {version('gspfolder')}")
         raise typer.Exit
 

@@ -17,7 +17,11 @@ class Growth:
     ripe: bool = False  # a pattern group without a folder has proved itself
 
 
-def outgrown(growth: Growth, now: float) -> bool:
+def outgrown(growth: Growth, room: int, now: float) -> bool:
     """A small mailbox is cheap to train and changes with every message; a large one needs more news."""
     enough = max(min(MIN_MESSAGES, growth.trained_on // 50 + 1), growth.trained_on // 500)
-    return growth.ripe or growth.unfiled >= enough or (growth.arrived > 0 and now - growth.trained_at >= DAY)
+    return (
+        (growth.ripe and room > 0)
+        or growth.unfiled >= enough
+        or (growth.arrived > 0 and now - growth.trained_at >= DAY)
+    )

@@ -30,7 +30,7 @@ def learn(work: Work, hurry: bool = False) -> bool:
     if (flood or fact(db, Fact.STALE) or not fact(db, Fact.GROWTH)) and messages.with_text(db):
         _train(work)
     _decide(work)
-    due = bool(fact(db, Fact.GROWTH)) and outgrown(Growth(**fact(db, Fact.GROWTH)), time.time())
+    due = bool(fact(db, Fact.GROWTH)) and outgrown(Growth(**fact(db, Fact.GROWTH)), _room(work), time.time())
     if due and not hurry:
         _train(work)
         _decide(work)
@@ -48,6 +48,10 @@ def _follow_setup(work: Work) -> None:
             folders.withdraw_proposals(db)
         set_fact(db, Fact.LEARNING_SETUP, setup)
         set_fact(db, Fact.STALE, True)
+
+
+def _room(work: Work) -> int:
+    return room(folders.load(work.db).values(), work.job.account.max_folders, work.layout.mode, time.time())
 
 
 def _trusted(work: Work, stored: messages.Stored) -> bool:
@@ -68,8 +72,7 @@ def _train(work: Work) -> None:
     current, profiles, keys = folders.load(db), folders.profiles(db), messages.with_text(db)
     examples: Iterator[Example] = (one.example for one in messages.load(db, keys) if _trusted(work, one))
     known = [_known(folder, profiles[folder.id]) for folder in current.values()]
-    free = room(current.values(), work.job.account.max_folders, work.layout.mode, now)
-    learned = engine.learn(examples, known, free, work.job.engine, work.progress)
+    learned = engine.learn(examples, known, _room(work), work.job.engine, work.progress)
     with db:
         folders.describe(db, learned.folders, now)
         messages.note_trained(db, learned.seeds)

@@ -111,8 +111,9 @@ def test_correcting_a_folders_last_message_is_no_merge():
 
 
 def test_training_waits_for_enough_news_and_never_runs_on_none():
-    assert not outgrown(Growth(0, 10), NOW)
-    assert not outgrown(Growth(NOW, 100_000, arrived=500, unfiled=100), NOW)
-    assert outgrown(Growth(NOW, 100_000, arrived=500, unfiled=200), NOW)
-    assert outgrown(Growth(NOW, 100_000, arrived=8, ripe=True), NOW)
-    assert outgrown(Growth(NOW - DAY, 100_000, arrived=1), NOW)
+    assert not outgrown(Growth(0, 10), 1, NOW)
+    assert not outgrown(Growth(NOW, 100_000, arrived=500, unfiled=100), 1, NOW)
+    assert outgrown(Growth(NOW, 100_000, arrived=500, unfiled=200), 1, NOW)
+    assert outgrown(Growth(NOW, 100_000, arrived=8, ripe=True), 1, NOW)
+    assert outgrown(Growth(NOW - DAY, 100_000, arrived=1), 1, NOW)
+    assert not outgrown(Growth(NOW, 100_000, arrived=8, ripe=True), 0, NOW)
