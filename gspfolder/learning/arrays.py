@@ -64,6 +64,12 @@ def unit(rows: Rows) -> Rows:
     return sparse.diags(1 / np.maximum(lengths, 1e-9), dtype=np.float32).tocsr() @ rows
 
 
+def cohesion(rows: Rows) -> float:
+    """The mean product of two different rows; 0 for fewer than two."""
+    total, count = np.bincount(rows.indices, rows.data), rows.shape[0]
+    return float(max(total @ total - rows.data @ rows.data, 0) / (count * (count - 1))) if count > 1 else 0.0
+
+
 def by_label(labels: Ints) -> dict[int, Ints]:
     """The positions of each label, in order of label."""
     order = np.argsort(labels, kind="stable")
@@ -93,7 +99,7 @@ def strongest(rows: Rows, count: int) -> Rows:
 def rows_to_arrays(rows: Rows) -> Arrays:
     return {
         "values": rows.data.astype(np.float16),
-        "columns": rows.indices.astype(np.min_scalar_type(rows.shape[1])),
+        "columns": rows.indices.astype(np.min_scalar_type(rows.shape[1] - 1)),
         "starts": rows.indptr.astype(np.int32),
         "shape": np.array(rows.shape),
     }

@@ -17,7 +17,7 @@ from gspfolder.text.languages import stem, zipf
 
 MAX_READ = 60
 MOST = 0.55  # the share of a folder that its name is true of: over half, because the folder will grow
-EVERYDAY = 4.6  # the Zipf value from which a word alone says little: "list", "order", "meeting"
+EVERYDAY = 4.25  # the Zipf value from which a word alone says little: "list", "order", "meeting"
 
 
 class Word(NamedTuple):
@@ -69,11 +69,15 @@ class Keywords:
         for head in best[:3]:
             name = self.phrase(head.text, rows, words)
             partners = [
-                w.text for w in best if w.headlined >= 0.15 and w.text.casefold()[:4] != name.casefold()[:4]
+                w.text
+                for w in best
+                if w.headlined >= 0.25
+                and not is_everyday(w.text)
+                and w.text.casefold()[:4] != name.casefold()[:4]
             ]
             if " " not in name and partners:
                 yield capital(f"{name} & {partners[0]}")
-            elif " " in name or not is_everyday(name):
+            elif " " in name or not is_everyday(name) or head.headlined * head.exclusive >= 0.1:
                 yield capital(name)
 
     def phrase(self, head: str, rows: Ints, words: dict[str, Word]) -> str:
@@ -112,6 +116,7 @@ class Keywords:
             for key, word in sorted(words.items(), key=lambda entry: -entry[1].headlined)[:6]
             if word.headlined >= 0.2
             and self._is_readable(word.text)
+            and not is_everyday(word.text)
             and word.headlined * len(rows) >= 0.4 * self._headlined[item(key)]
         }
         for two in combinations(telling, 2):

@@ -48,3 +48,11 @@ def twin(name: str, others: Iterable[str]) -> str | None:
         if other.casefold() == name.casefold() or 4 * len(mine & theirs) >= 3 * len(mine | theirs):
             return other
     return None
+
+
+def overlap(name: str, other: str) -> bool:
+    """Whether one name is a topic of the other, like "Budget" and "Ann Lee - Budget"."""
+    return any(
+        re.search(" [&-] ", whole) and twin(part, whole.split(" - ")[-1].split(" & "))
+        for whole, part in ((name, other), (other, name))
+    )

@@ -46,7 +46,10 @@ class Namer:
         for name in patterns:
             name = name if " " in name else capital(self.keywords.phrase(name, rows, words))
             vague = " " not in name and (machine or is_everyday(name))
-            yield _both(sender, name) if vague and sender else name  # "Acme - Sale"
+            if vague and sender:
+                yield _both(sender, name)  # "Acme - Sale"
+            elif not vague or self._is_exclusive(name, sum(1 << row for row in rows.tolist()), 0.5):
+                yield name
         topics = list(self.keywords.topics(rows, words))
         if sender:
             headlined = [w.text for w in words.values() if w.headlined >= 0.3 and capital(w.text) in topics]
@@ -77,17 +80,16 @@ class Namer:
             subjects = [reading.subject for reading in readings if pattern <= reading.sentence][:40]
             best.append((score - 0.4 * gaps(pattern, subjects), pattern, render(pattern, subjects)))
         for _, pattern, name in sorted(best, key=lambda found: -found[0]):
-            if self._says_something(name, inside):
+            if self._is_exclusive(name, inside, MIN_EXCLUSIVE / (2 if " " in name else 1)):
                 yield pattern, name
 
-    def _says_something(self, name: str, inside: int) -> bool:
+    def _is_exclusive(self, name: str, inside: int, wanted: float) -> bool:
         """False for filler, codes, and words that the rest of the mailbox uses as much."""
         pairs = self._corpus.reader.stems.pairs(bare(name))
         telling = frozenset(item(stem) for word, stem in pairs if word.isalpha())
         if not telling:
             return False
         matching = self._index.containing(telling)
-        wanted = MIN_EXCLUSIVE if len(name.split()) == 1 else MIN_EXCLUSIVE / 2
         return (matching & inside).bit_count() >= wanted * matching.bit_count()
 
     def _sender(self, messages: Sequence[Message]) -> tuple[str, float]:
@@ -112,17 +114,22 @@ class Namer:
                 yield self._called(address, messages)
         senders = Counter(message.sender for message in messages).most_common(3)
         two = [(a, sent) for a, sent in senders if a and sent >= MIN_EXCLUSIVE * self._senders[a]][:2]
-        if len(two) == 2 and two[0][1] + two[1][1] > MOST * len(messages):
+        in_touch = any({address for address, _ in two} <= _people(message) for message in messages)
+        if len(two) == 2 and in_touch and two[0][1] + two[1][1] > MOST * len(messages):
             both = dict.fromkeys(self._called(address, messages) for address, _ in two)
-            if all(both) and len(name := " & ".join(both)) <= MAX_LENGTH:
+            name = " & ".join(both)
+            if (
+                all(both)
+                and len(name) <= MAX_LENGTH
+                and " at " not in name
+                and len(set(map(gist, both))) == 2
+            ):
                 yield name
 
     def _called(self, address: str, messages: Sequence[Message]) -> str:
         """Nothing, if all that the address says is a firm that much other mail comes from too."""
         name, home = safe(address_name(address, messages)), domain(address)
-        common = (
-            sum(domain(message.sender) == home for message in messages) < MIN_EXCLUSIVE * self._domains[home]
-        )
+        common = sum(domain(message.sender) == home for message in messages) < 0.5 * self._domains[home]
         return "" if common and name.casefold() == home.partition(".")[0] else name
 
 

@@ -18,6 +18,7 @@ from gspfolder.patterns.mining import Sentence, mine
 # The paper leaves these open. docs/quality.md has the measurements that settled them.
 SP_NUM_SHARE = 0.5  # of k
 LENGTH_FIRST = False
+LONGEST_WINS = True
 MIN_CLASS_PROB = 0.5
 MAX_ITERATIONS = 10
 SLOPE = 3.0  # of the logistic curve from an SVM's score to a posterior
@@ -28,7 +29,9 @@ OTHER = -1
 def pseudo_classes(sentences: Sequence[Sentence], k: int, settings: Settings) -> Mapping[Group, list[int]]:
     """Sections 2.2 and 2.3: mine closed GSPs, group them, and select sp_num groups."""
     groups = group(mine(sentences, settings.min_sup), settings.min_conf)
-    return select(groups, sentences, int(k * SP_NUM_SHARE), length_first=LENGTH_FIRST)
+    return select(
+        groups, sentences, int(k * SP_NUM_SHARE), length_first=LENGTH_FIRST, longest_wins=LONGEST_WINS
+    )
 
 
 def gsp_pcl(words: Rows, classes: Sequence[list[int]], k: int, seed: int) -> Ints:

@@ -1,6 +1,6 @@
 """The paper's protocol: k clusters, every message in one."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import chain, count
 
@@ -41,7 +41,7 @@ class Partitioner:
                 f"Cannot make {k} clusters of {len(first)} distinct messages. Give a smaller --k."
             )
         distinct = [messages[row] for row in first.tolist()]
-        self._corpus = Corpus.read(distinct[:MAX_CLUSTERED], settings, progress)
+        self.corpus = Corpus.read(distinct[:MAX_CLUSTERED], settings, progress)
         self._rest = distinct[MAX_CLUSTERED:]
         self._k, self._settings, self._progress = k, settings, progress
 
@@ -52,33 +52,34 @@ class Partitioner:
     def names(self, method: Method, seed: int) -> list[str]:
         """The name of each message's cluster."""
         labels = self._cluster(method, seed)
-        namer = Namer(self._corpus)
+        namer = Namer(self.corpus)
+        selected = [] if method in (Method.DEFAULT, Method.KMEANS) else list(self._classes())
         names: dict[int, str] = {}
         for label, rows in sorted(by_label(labels).items(), key=lambda cluster: -len(cluster[1])):
             self._progress("Naming folders", len(names), self._k)
-            names[label] = _first_free(self._candidates(method, namer, rows), names.values())
+            names[label] = _first_free(self._candidates(method, namer, selected, rows), names.values())
         return [names[label] for label in self._spread(labels).tolist()]
 
     @cached_property
     def _words(self) -> Rows:
-        return unit(self._corpus.space.only(self._corpus.vectors, features.Block.WORD))
+        return unit(self.corpus.space.only(self.corpus.vectors, features.Block.WORD))
 
-    @cached_property
-    def _classes(self) -> dict[Group, list[int]]:
-        sentences = [reading.sentence for reading in self._corpus.readings]
-        return dict(paper.pseudo_classes(sentences, self._k, self._settings))
+    def _classes(self) -> Mapping[Group, list[int]]:
+        return paper.pseudo_classes(
+            [reading.sentence for reading in self.corpus.readings], self._k, self._settings
+        )
 
     def _cluster(self, method: Method, seed: int) -> Ints:
         if method is Method.DEFAULT:
             return self._default(seed)
         self._progress(f"Clustering by {method}", 0, 0)
-        classes = [] if method is Method.KMEANS else list(self._classes.values())
+        classes = [] if method is Method.KMEANS else list(self._classes().values())
         return (paper.gsp_pcl if method is Method.GSP_PCL else paper.k_means)(
             self._words, classes, self._k, seed
         )
 
     def _default(self, seed: int) -> Ints:
-        corpus = self._corpus
+        corpus = self.corpus
         groups = group(
             mine((r.sentence for r in corpus.readings), self._settings.min_sup), self._settings.min_conf
         )
@@ -95,27 +96,28 @@ class Partitioner:
 
     def _svm(self, labels: Ints) -> Linear:
         classes = np.unique(labels).tolist()
-        return Linear.train(self._corpus.vectors, labels, classes, cost=COST, progress=self._progress)
+        return Linear.train(self.corpus.vectors, labels, classes, cost=COST, progress=self._progress)
 
     def _spread(self, labels: Ints) -> Ints:
         """From the clustered sample to every message."""
         found = [labels]
         if self._rest:
-            svm, corpus = self._svm(labels), self._corpus
+            svm, corpus = self._svm(labels), self.corpus
             for start in range(0, len(self._rest), CHUNK):
                 self._progress("Deciding", start, len(self._rest))
                 counts = features.count(corpus.reader.read(self._rest[start : start + CHUNK]))
                 found.append(svm.classes[svm.scores(corpus.space.vectors(counts)).argmax(axis=1)])
         return np.concatenate(found)[self._copies]
 
-    def _candidates(self, method: Method, namer: Namer, rows: Ints) -> Iterator[str]:
-        readings = [self._corpus.readings[row] for row in rows.tolist()]
+    def _candidates(
+        self, method: Method, namer: Namer, selected: Sequence[Group], rows: Ints
+    ) -> Iterator[str]:
+        readings = [self.corpus.readings[row] for row in rows.tolist()]
         if method is Method.DEFAULT:
             yield from namer.names(rows)
-        elif method is not Method.KMEANS:  # section 3.4
-            for chosen in sorted(self._classes, key=lambda chosen: -chosen.support):
-                if subjects := [r.subject for r in readings if chosen.patterns[0] <= r.sentence]:
-                    yield render(chosen.patterns[0], subjects)
+        for chosen in sorted(selected, key=lambda chosen: -chosen.support):  # the paper's section 3.4
+            if subjects := [r.subject for r in readings if chosen.patterns[0] <= r.sentence]:
+                yield render(chosen.patterns[0], subjects)
         words = [word.text for word in namer.keywords.ranked(rows).values()]
         size = 3 if method is Method.DEFAULT else 5
         yield from (" ".join(words[start : start + size]) for start in range(min(len(words), 3)))

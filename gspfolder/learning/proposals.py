@@ -12,16 +12,16 @@ from gspfolder.learning.centres import typicality
 from gspfolder.learning.corpus import Corpus, proved
 from gspfolder.learning.corrections import ALIKE
 from gspfolder.learning.lessons import Known, Role
-from gspfolder.learning.names import twin
+from gspfolder.learning.names import overlap, twin
 from gspfolder.learning.naming import Namer
 from gspfolder.learning.teaching import REST, UNKNOWN, Teaching
 from gspfolder.learning.tree import Tree
 from gspfolder.progress import Progress
 
-KIN = 0.4  # and a message that is in one kind with its examples
+KIN = 0.33  # and a message that is in one kind with its examples
 TWIN = 0.6  # how typical of a folder a kind must be to count as its mail
 RECENT = 500  # messages
-LAST_PLACE = 0.1
+LAST_PLACE = 0.075
 MAX_TRIES = 6  # kinds tried for each folder that there is room for
 FADING = 270  # days of silence after which a kind counts half
 
@@ -121,6 +121,8 @@ def propose(
         for rank, name in enumerate(namer.names(rows)):
             if twin(name, taken):
                 break
+            if any(overlap(name, other) for other in chosen):
+                continue
             if not (other := twin(name, chosen)):
                 chosen[name] = rows
                 break

@@ -62,6 +62,7 @@ def _pieces(pattern: Pattern, subject: Subject, *, linked: bool) -> list[_Piece]
         if term.kind and (repeated or "%" in subject.text[term.start : term.end + 1]):
             continue
         small = len(between) <= (MAX_LINKING_WORDS if pieces else 1) and all(t.stop for t in between)
+        small &= bool(pieces) or all(len(t.text) > 1 for t in between)
         link = " "
         colon = bool(pieces) and ": " in subject.text[terms[before].end : term.start]
         if small and (linked or not between):
@@ -92,7 +93,9 @@ def _fitted(pieces: list[_Piece]) -> list[_Piece]:
         return [at for at, piece in enumerate(pieces) if piece.term.kind]
 
     while (
-        len(pieces) > 1 and pieces[0].term.kind and (pieces[0].term.kind not in _TELLING or pieces[1].apart)
+        len(pieces) > 1
+        and pieces[0].term.kind
+        and (pieces[0].term.kind not in _TELLING or pieces[1].apart or len(pieces) > 2)
     ):
         pieces = [pieces[1]._replace(link=" "), *pieces[2:]]
     for at in reversed(placeholders()):
@@ -102,7 +105,7 @@ def _fitted(pieces: list[_Piece]) -> list[_Piece]:
         del pieces[-1]
     while len(pieces) > 1 and (len(_text(pieces)) > MAX_LENGTH or len(placeholders()) > MAX_PLACEHOLDERS):
         del pieces[max(placeholders(), default=-1)]
-    return pieces
+    return [pieces[0]._replace(link="")] if len(pieces) == 1 else pieces  # not "Your Acme"
 
 
 def _shown(term: Term) -> str:

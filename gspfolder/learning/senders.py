@@ -1,10 +1,11 @@
 """What patterns do and sender rules cannot: part one sender's kinds of mail, and join many senders' one."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from gspfolder.learning.arrays import Ints, Rows, by_label, joined, means, unit
+from gspfolder.learning.arrays import Ints, Rows, by_label, cohesion, joined, means, unit
 from gspfolder.learning.corpus import Corpus, proved
 from gspfolder.learning.features import Block
 from gspfolder.learning.lessons import MIN_MESSAGES
@@ -17,29 +18,44 @@ MAX_REPLIES = 0.1  # the share of replies in mail that a machine sends
 APART = 0.15  # the cosine of two parts' subjects, below which they are two kinds
 TOGETHER = 0.5  # and above which they are one, if their texts have something in common too
 MIN_TEXT_SIMILARITY = 0.1
+MIN_SENT = 20  # before a sender who never replies is taken for a machine
+WORDED = 0.25  # the mean cosine of subjects that have more than a date in common
 MAX_PARTS = 5
 
 
 def regroup(kinds: Sequence[Ints], corpus: Corpus) -> list[Ints]:
-    """Machines repeat their templates and addresses so exactly that those outweigh what the mail is about."""
+    """Machines repeat their templates and addresses so exactly that those outweigh what mail is about."""
     subjects = unit(corpus.space.only(corpus.vectors, Block.SUBJECT))
+    talk = np.array(
+        [reading.subject.reply or reading.message.discussion for reading in corpus.readings], bool
+    )
+    senders = np.unique([reading.message.sender for reading in corpus.readings], return_inverse=True)[1]
+    sent = np.bincount(senders)
+    machine = (sent >= MIN_SENT) & (np.bincount(senders, talk) <= MAX_REPLIES / 2 * sent)
     others: list[Ints] = []
     notices: list[Ints] = []
+    assorted: defaultdict[int, list[Ints]] = defaultdict(list)
     for rows in kinds:
-        readings = [corpus.readings[row] for row in rows.tolist()]
-        talk = sum(reading.subject.reply or reading.message.discussion for reading in readings)
-        if talk > MAX_REPLIES * len(rows) or len(rows) < 2:
+        if talk[rows].mean() > MAX_REPLIES:
             others.append(rows)
-        elif from_one_sender(corpus.messages(rows)):
-            notices += _parts(rows, corpus, subjects)
-        else:
-            notices.append(rows)
+            continue
+        for part in _parts(rows, corpus, subjects) if from_one_sender(corpus.messages(rows)) else [rows]:
+            sender = senders[part[0]]
+            if machine[sender] and (senders[part] == sender).all() and cohesion(subjects[part]) < WORDED:
+                assorted[sender].append(part)  # a feed or a newsletter, whose topics are no kinds
+            else:
+                (notices if len(part) > 1 else others).append(part)
+    others += (np.sort(np.concatenate(parts)) for parts in assorted.values())
+    return others + _joined(notices, corpus, subjects)
+
+
+def _joined(notices: Sequence[Ints], corpus: Corpus, subjects: Rows) -> list[Ints]:
     topics = unit(means(subjects, notices))
     texts = unit(means(corpus.space.only(corpus.vectors, Block.WORD), notices))
     similarity = (topics @ topics.T).toarray() * ((texts @ texts.T).toarray() >= MIN_TEXT_SIMILARITY)
     merges = average_link(similarity, np.ones(len(notices)))
     same = by_label(joined(len(notices), [merge[1:] for merge in merges if merge[0] >= TOGETHER]))
-    return others + [np.sort(np.concatenate([notices[at] for at in some])) for some in same.values()]
+    return [np.sort(np.concatenate([notices[at] for at in some])) for some in same.values()]
 
 
 def _parts(rows: Ints, corpus: Corpus, subjects: Rows) -> Iterator[Ints]:
@@ -52,7 +68,7 @@ def _parts(rows: Ints, corpus: Corpus, subjects: Rows) -> Iterator[Ints]:
             part = rows[list(positions(index.containing(pattern)))]
             rest = np.setdiff1d(rows, part)
             centres = means(subjects, [part, rest])
-            worded = centres[0].multiply(centres[0]).sum() >= 0.25  # not just a date in common
+            worded = cohesion(subjects[part]) >= WORDED
             if len(rest) >= 3 and worded and proved(corpus.days[part]) and _cosine(centres) < APART:
                 yield part
                 rows = rest

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from gspfolder.learning.arrays import Ints, by_label, means
+from gspfolder.learning.arrays import Ints, by_label
 from gspfolder.learning.corpus import Corpus, proved
 from gspfolder.learning.judge import Judge
 from gspfolder.learning.kinds import grow
@@ -14,21 +14,20 @@ from gspfolder.learning.model import Model
 from gspfolder.learning.naming import Namer
 from gspfolder.learning.origins import allowed_origins, origin_keys
 from gspfolder.learning.own_judge import OwnJudge
+from gspfolder.learning.placing import place, thread_table
 from gspfolder.learning.profiles import Profile
 from gspfolder.learning.proposals import claim, propose
 from gspfolder.learning.sampling import draw, fair_share
 from gspfolder.learning.senders import regroup
 from gspfolder.learning.settings import Settings
-from gspfolder.learning.sorter import better
 from gspfolder.learning.teaching import REST, UNKNOWN, Teaching, profile_of
-from gspfolder.learning.threads import ThreadTable, threads
 from gspfolder.learning.watch import Watch
 from gspfolder.patterns.ledger import WINDOW, Ledger
 from gspfolder.progress import Progress, unwatched
+from gspfolder.text.hashes import to_array
 
 CLUSTERED_ANCHORS = 2_000
 SHOWN_PATTERNS = 3
-LATER = 1.5  # a kind that is found bit by bit must be firmer, as there is less of it to judge by
 
 
 def learn(
@@ -42,7 +41,7 @@ def learn(
     known = sorted(known, key=lambda folder: folder.id)
     own = {folder.id for folder in known if folder.role is Role.OWN}
     profiles = {folder.id: [Profile.from_bytes(p) for p in folder.profiles if p] for folder in known}
-    sample = draw(examples, own, progress)
+    sample = draw((e for e in examples if e.folder is None or e.folder in profiles), own, progress)
     required = np.concatenate(
         [p.features() for some in ([Profile.blank()], *profiles.values()) for p in some]
     )
@@ -51,49 +50,48 @@ def learn(
     unfiled = np.array([example.folder is None for example in sample], bool)
     fresh = np.array([example.fresh for example in sample], bool)
 
+    # Pattern groups seed the kinds of mail.
     progress("Mining patterns", 0, 0)
     recent = np.argsort(np.nan_to_num(corpus.days), kind="stable")[-WINDOW:]
-    ledger = Ledger().extended(
-        [corpus.readings[row].sentence for row in recent], settings.min_sup, settings.min_conf
-    )
+    sentences = [corpus.readings[row].sentence for row in recent]
+    ledger = Ledger().extended(sentences, settings.min_sup, settings.min_conf)
     rows = _clustered(teaching.labels[: len(sample)])
     tree = grow(corpus, rows, list(ledger.groups.values()), settings.seed, progress)
-    tree = replace(tree, bar=tree.bar * LATER) if known else tree
-    labels, free = claim(regroup(tree.kinds(), corpus), teaching, unfiled)
 
+    # Known folders claim their kinds, and the best of the others become pseudo classes.
+    labels, free = claim(regroup(tree.kinds(), corpus), teaching, unfiled)
     namer = Namer(corpus)
-    first = max(profiles, default=0) + 1
-    new = dict(enumerate(propose(free, tree, corpus, namer, fresh, known, room, progress), first))
+    proposals = propose(free, tree, corpus, namer, fresh, known, room, progress)
+    new = dict(enumerate(proposals, max(profiles, default=0) + 1))
     for folder, proposal in new.items():
         labels[proposal.rows] = folder
     origins = _origins(corpus, teaching, labels, profiles)
+
+    # SVMs learn them. A new folder stands only if enough of its mail is then really filed there.
     judge = Judge.train(teaching, labels, [*(profiles.keys() - own), *new], progress)
     own_judge = _own_judge(corpus, teaching, labels, own, progress)
-
-    progress("Describing folders", 0, 0)
-    placed, table = _placed(corpus, sample, teaching, judge, own_judge)
+    placed, thread = place(corpus, sample, teaching, judge, own_judge)
     seeds = {f: p.rows[(placed[p.rows] == f) & (labels[p.rows] == f)] for f, p in new.items()}
     failed = [folder for folder, some in seeds.items() if not proved(corpus.days[some])]
-    names = {folder.id: folder.path[-1] for folder in known} | {
-        f: new[f].name for f in new if f not in failed
-    }
+    placed[np.isin(placed, failed)] = REST
+
+    names = {f.id: f.path[-1] for f in known} | {f: new[f].name for f in new if f not in failed}
     folders: list[Described] = []
     for folder, name in names.items():
         progress("Describing folders", len(folders), len(names))
         old = next(iter(profiles.get(folder, ())), Profile.blank())
-        profile = profile_of(folder, old, teaching, labels, corpus)
-        profile = replace(profile, origins=np.array(sorted(origins.get(folder, ())), np.uint64))
+        profile = profile_of(
+            folder, replace(old, origins=to_array(origins.get(folder, ()))), teaching, labels, corpus
+        )
         patterns = _patterns(namer, np.flatnonzero(labels[: len(sample)] == folder))
         folders.append(Described(folder, name, patterns, profile.to_bytes()))
     closed = frozenset(folder.id for folder in known if folder.role is Role.CLOSED)
-    table = replace(
-        table, labels=np.where(np.isin(table.labels, failed), REST, table.labels).astype(np.int32)
-    )
-    model = Model(corpus.reader, corpus.space, judge.without(failed), own_judge, table, origins, closed)
-    homeless = np.isin(placed, [REST, *failed]) & unfiled
+    table = thread_table(corpus, placed, thread, own)
     return Learned(
-        model.to_bytes(),
-        Watch().following(ledger, corpus.days[recent], homeless[recent]).to_bytes(),
+        Model(
+            corpus.reader, corpus.space, judge.without(failed), own_judge, table, origins, closed
+        ).to_bytes(),
+        Watch().following(ledger, corpus.days[recent], ((placed == REST) & unfiled)[recent]).to_bytes(),
         tuple(folders),
         {sample[row].key: folder for folder, some in seeds.items() if folder in names for row in some},
     )
@@ -137,33 +135,6 @@ def _own_judge(
     return OwnJudge.train(
         corpus.space, teaching.vectors[rows], labels[rows], boosts[rows], teaching.days[rows], own, progress
     )
-
-
-def _placed(
-    corpus: Corpus, sample: Sequence[Example], teaching: Teaching, judge: Judge, own: OwnJudge
-) -> tuple[Ints, ThreadTable]:
-    """Where each message goes once its thread has had its say, and the table that tells later mail."""
-    scores = judge.scores(corpus.vectors)
-    thread = threads(corpus.readings)
-    members = list(by_label(thread).values())
-    labels, margins = better(
-        judge.rule(means(scores, members)[thread]), own.rule(corpus.space, corpus.vectors)
-    )
-    placed = np.where(margins >= 0, labels, REST)
-    lies = np.array([UNKNOWN if example.folder is None else example.folder for example in sample], int)
-    told = (teaching.corrected | teaching.redirected)[: len(sample)]
-    lies[told] = teaching.labels[: len(sample)][told]
-    listed = np.zeros(len(sample), bool)
-    for rows in members:
-        settled = rows[lies[rows] != UNKNOWN]
-        if len(settled):  # the thread follows the owner, else its latest filed message
-            placed[rows] = lies[max(settled, key=lambda row: (told[row], np.nan_to_num(corpus.days[row])))]
-        else:
-            placed[rows] = placed[rows[margins[rows].argmax()]]
-        listed[rows] = len(rows) > 1 or placed[rows[0]] != REST
-    placed[told] = lies[told]
-    rows = np.flatnonzero(listed)
-    return placed, ThreadTable.learn([corpus.readings[row] for row in rows.tolist()], placed[rows])
 
 
 def _patterns(namer: Namer, rows: Ints) -> tuple[str, ...]:

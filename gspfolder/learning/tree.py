@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from gspfolder.learning.arrays import Floats, Ints, Rows, by_label, joined
+from gspfolder.learning.arrays import Floats, Ints, Rows, by_label, cohesion, joined
 from gspfolder.learning.lessons import MIN_MESSAGES
 from gspfolder.learning.linkage import Merge
 
@@ -24,7 +24,6 @@ class Tree:
     merges: Sequence[Merge]  # of seeds, the closest first
     centres: Floats  # of the seeds, in the latent space
     words: Rows  # of each row of the corpus, with length 1
-    bar: float = FIRM
 
     def into(self, k: int) -> Ints:
         """Each row's cluster, of k."""
@@ -44,12 +43,10 @@ class Tree:
         The same people write about many things, so closeness alone would join too much.
         """
         closeness, _ = self._parts(rows)
-        some = self.words[rows]
-        total = np.bincount(some.indices, some.data)
-        alike = max(total @ total - some.data @ some.data, 0) / max(len(rows) * (len(rows) - 1), 1)
+        alike = cohesion(self.words[rows])
         if alike >= FORM_LETTERS and closeness < FORM_LETTERS_APART:
             return 0.0  # two templates, each very like itself
-        return float(closeness * (alike + 0.02) / self.bar)
+        return float(closeness * (alike + 0.02) / FIRM)
 
     def second_opinion(self, labels: Ints) -> Ints:
         """The label that each row's seed would get from a classifier taught by all the other seeds.

@@ -69,11 +69,16 @@ def group(supports: Mapping[Pattern, int], min_conf: float) -> list[Group]:
 
 
 def select(
-    groups: Sequence[Group], sentences: Sequence[Sentence], sp_num: int, *, length_first: bool = False
+    groups: Sequence[Group],
+    sentences: Sequence[Sentence],
+    sp_num: int,
+    *,
+    length_first: bool = False,
+    longest_wins: bool = True,
 ) -> dict[Group, list[int]]:
     """The paper's pseudo classes: the sentences that match each of the first `sp_num` groups.
 
-    A sentence that matches several goes to the longest, and a group left with none is dropped.
+    A sentence that matches several goes to the longest or to the first. A group left with none is dropped.
     """
     ranked = sorted(
         groups, key=lambda g: (-g.length, -g.support) if length_first else (-g.support, -g.length)
@@ -81,7 +86,7 @@ def select(
     index = Index(sentences)
     taken: set[int] = set()
     classes = {}
-    for chosen in sorted(ranked[:sp_num], key=lambda g: -g.length):
+    for chosen in sorted(ranked[:sp_num], key=lambda g: -g.length * longest_wins):
         if members := [position for position in index.matching(chosen) if position not in taken]:
             taken.update(members)
             classes[chosen] = members

@@ -1,0 +1,55 @@
+"""What the quality benchmarks share: foldered mailboxes, scores and Markdown rows."""
+
+import argparse
+from collections.abc import Iterable
+from pathlib import Path
+from typing import NamedTuple
+
+from gspfolder.cli.cluster import load
+from gspfolder.learning.engine import sort
+from gspfolder.learning.scores import filing
+from gspfolder.learning.settings import Settings
+from gspfolder.mail.message import Message
+from gspfolder.progress import unwatched
+
+SETTINGS = Settings()
+
+
+class Mailbox(NamedTuple):
+    messages: list[Message]
+    folders: list[str]
+
+    @property
+    def k(self) -> int:
+        return len(set(self.folders))
+
+
+def mailbox(path: Path) -> Mailbox:
+    loaded = load([path], unwatched)
+    return Mailbox(loaded.messages, loaded.folders)
+
+
+def owners(corpora: Path) -> dict[str, Mailbox]:
+    return {path.name: mailbox(path) for path in sorted((corpora / "enron").iterdir())}
+
+
+def parser(description: str) -> argparse.ArgumentParser:
+    found = argparse.ArgumentParser(description=description, formatter_class=argparse.RawTextHelpFormatter)
+    found.add_argument(
+        "corpora", type=Path, help="the folder with enron/, lists/, shipping/, spamassassin-ham/"
+    )
+    return found
+
+
+def as_shipped(mail: Mailbox) -> tuple[float, float, int]:
+    scores = filing(mail.folders, sort(mail.messages, SETTINGS))
+    return scores.coverage, scores.purity, scores.folders
+
+
+def header(*titles: str) -> None:
+    print(f"\n| {' | '.join(titles)} |\n|{'---|' * len(titles)}")
+
+
+def row(label: str, values: Iterable[float | int | str]) -> None:
+    cells = (f"{value:.3f}" if isinstance(value, float) else str(value) for value in values)
+    print(f"| {label} | {' | '.join(cells)} |", flush=True)
