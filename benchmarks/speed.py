@@ -41,6 +41,7 @@ GSPFOLDER = str(Path(sys.executable).with_name("gspfolder"))
 @dataclass
 class Run:
     seconds: float
+    cpu: float  # gspfolder's own, without the server's
     megabytes: float
     output: str
 
@@ -68,7 +69,7 @@ def usage(pid: int) -> tuple[float, float]:
 
 def run(house: Household, *arguments: str) -> Run:
     with tempfile.TemporaryFile("w+") as output:
-        began, peak = time.monotonic(), 0.0
+        began, peak, spent = time.monotonic(), 0.0, sum(os.times()[2:4])
         process = subprocess.Popen([GSPFOLDER, "--config", house.config, *arguments], stdout=output)
         while process.poll() is None:
             peak = max(peak, usage(process.pid)[0])
@@ -76,7 +77,7 @@ def run(house: Household, *arguments: str) -> Run:
         seconds = time.monotonic() - began
         assert process.returncode == 0
         output.seek(0)
-        return Run(seconds, peak, output.read())
+        return Run(seconds, sum(os.times()[2:4]) - spent, peak, output.read())
 
 
 def once(house: Household) -> Run:
@@ -132,7 +133,7 @@ def afterwards(house: Household, mail: list[Letter], size: int) -> None:
     for copy in (100, 101, 102):
         house.owner.seed(varied(mail[copy :: len(mail) // 10][:10], copy))
         done = once(house)
-        print(f"  10 new messages: {done.seconds:.2f} s" + ", with a training" * done.tally["trained"])
+        print(f"  10 new messages: {done.seconds:.2f} s, {done.cpu:.2f} s of CPU, {done.tally['trained']=}")
     with read_store(house.job.database) as db:
         sorter = Sorter(model(db, "model"), house.job.engine)
     sample = [parse(letter.raw) for letter in varied(mail[:: len(mail) // 300], 103)]

@@ -21,6 +21,7 @@ from gspfolder.mail.message import FETCH_CAP
 
 WINDOW = 800  # UIDs in one command: under Exchange's 10 KB line and Yahoo's 1,000 messages
 BODY_WINDOW = 200
+BATCH = 4000  # messages in one journal entry; each reopens the inbox, which is slow on a large Maildir
 SEARCH_WINDOW = 50_000  # keeps a SEARCH reply under imaplib's limit of 1 MB
 WHOLE_BYTES = 16_000_000  # of whole messages in one fetch
 
@@ -106,8 +107,11 @@ class Server(Session):
 
     def summaries(self, uids: Sequence[int]) -> list[wire.Summary]:
         identity = "X-GM-MSGID" if self.gmail else f"BODY.PEEK[HEADER.FIELDS ({wire.IDENTIFYING_HEADERS})]"
-        reply = self._fetch_what_can_be(uids, f"FLAGS INTERNALDATE RFC822.SIZE {identity}")
-        return [summary for uid, data in sorted(reply.items()) if (summary := wire.summary(uid, data))]
+        found = []
+        for window in wire.windows(uids, self.window):
+            reply = self._fetch_what_can_be(window, f"FLAGS INTERNALDATE RFC822.SIZE {identity}")
+            found += [summary for uid, data in sorted(reply.items()) if (summary := wire.summary(uid, data))]
+        return found
 
     def bodies(self, uids: Sequence[int]) -> dict[int, bytes]:
         return self._sections(uids, f"BODY.PEEK[]<0.{FETCH_CAP}>")

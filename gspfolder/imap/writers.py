@@ -43,14 +43,16 @@ def require_keywords(source: Selected, name: str) -> None:
 def move(server: Server, uids: Collection[int], target: str) -> None:
     """Without MOVE this only copies. The originals are expunged once the copies have been seen."""
     command = server.client.move if "MOVE" in server.capabilities else server.client.copy
-    _write(server, f"moving mail to {target}", command, wire.uid_set(uids), target)
+    for uid_set in _uid_sets(server, uids):
+        _write(server, f"moving mail to {target}", command, uid_set, target)
 
 
 def expunge_copied(server: Server, uids: Collection[int]) -> None:
     """Only for messages that were just seen to have another copy."""
     assert can_expunge(server)
     _store(server, uids, "+FLAGS.SILENT", "\\Deleted")
-    _write(server, "removing the originals", server.client.uid_expunge, wire.uid_set(uids))
+    for uid_set in _uid_sets(server, uids):
+        _write(server, "removing the originals", server.client.uid_expunge, uid_set)
 
 
 def undelete(server: Server, uids: Collection[int]) -> None:
@@ -98,9 +100,12 @@ def delete_if_empty(server: Server, name: str) -> bool:
 
 def _store(server: Server, uids: Collection[int], change: str, value: str) -> None:
     server.require_writable()
-    server.ask(
-        f"setting {value}", server.raw, "FETCH", "UID", "STORE", wire.uid_set(uids), change, f"({value})"
-    )
+    for uid_set in _uid_sets(server, uids):
+        server.ask(f"setting {value}", server.raw, "FETCH", "UID", "STORE", uid_set, change, f"({value})")
+
+
+def _uid_sets(server: Server, uids: Collection[int]) -> list[str]:
+    return [wire.uid_set(window) for window in wire.windows(uids, server.window)]
 
 
 def _write(server: Server, doing: str, command: Callable[..., object], *args: str) -> None:

@@ -11,7 +11,7 @@ from gspfolder.filing.folders import Mode
 from gspfolder.filing.plan import Filing, Plan
 from gspfolder.filing.rules import hold
 from gspfolder.imap import writers
-from gspfolder.imap.server import Refused
+from gspfolder.imap.server import BATCH, Refused
 from gspfolder.service.looking import confirmed, uids_of
 from gspfolder.service.settle import Answer, Settled, settle
 from gspfolder.service.shelves import provide
@@ -50,7 +50,7 @@ def _file(work: Work, filing: Filing, total: int) -> None:
         by_source[one.mailbox].append(Item(one.place, one.message, one.confidence))
     folder = filing.folder
     for source, items in by_source.items():
-        for start in range(0, len(items), work.server.window):
+        for start in range(0, len(items), BATCH):
             work.progress("Filing", work.tally.filed, total)
             if fact(db, Fact.PAUSED):
                 return
@@ -58,7 +58,7 @@ def _file(work: Work, filing: Filing, total: int) -> None:
             target = None if filing.mode is Mode.KEYWORDS else folder.mailbox
             name = mailboxes.get(db, target).name if target else folder.keyword or ""
             entry = Entry(0, work.began, 0, _ACTIONS[filing.mode], False, folder.id, source, target, name)
-            carry_out(work, entry, items[start : start + work.server.window], still_wanted)
+            carry_out(work, entry, items[start : start + BATCH], still_wanted)
 
 
 def carry_out(work: Work, entry: Entry, items: Sequence[Item], still_wanted: StillWanted) -> int:

@@ -8,6 +8,7 @@ from difflib import get_close_matches
 from gspfolder.errors import UsageError
 from gspfolder.filing.folders import Folder, Origin, State
 from gspfolder.filing.rules import DELETED
+from gspfolder.imap.server import BATCH
 from gspfolder.progress import Progress, unwatched
 from gspfolder.service.apply import carry_out
 from gspfolder.service.job import Job
@@ -113,13 +114,13 @@ def _put_back(work: Work, chosen: Iterable[Filed]) -> int:
     batches: dict[Entry, list[Item]] = defaultdict(list)
     for entry, item in filter(None, (_reversed(work, filed) for filed in chosen)):
         batches[entry].append(item)
-    total, done, size = sum(map(len, batches.values())), 0, work.server.window
+    total, done = sum(map(len, batches.values())), 0
     for entry, items in batches.items():
         with work.carrying_on():
-            for start in range(0, len(items), size):
+            for start in range(0, len(items), BATCH):
                 work.progress("Putting mail back", done, total)
                 done += carry_out(
-                    work, entry, items[start : start + size], lambda _, flags: DELETED not in flags
+                    work, entry, items[start : start + BATCH], lambda _, flags: DELETED not in flags
                 )
     return done
 

@@ -10,7 +10,9 @@ from gspfolder.service.glance import nothing_to_do
 from gspfolder.service.stopping import Stopped
 from tests import letters
 from tests.household import Household
+from tests.servers import quirks
 from tests.servers.owner import Letter
+from tests.servers.proxy import Proxy
 
 
 def test_each_kind_gets_a_subscribed_folder_and_nothing_else_changes(house):
@@ -159,3 +161,17 @@ def test_a_glance_sees_every_kind_of_change(dovecot, settled):
 def test_the_state_is_private(settled):
     paths = [settled.job.folder, *settled.job.folder.iterdir()]
     assert {stat.S_IMODE(path.stat().st_mode) & 0o077 for path in paths} == {0}
+
+
+@pytest.mark.parametrize("hidden", [(), ("MOVE",)], ids=["move", "copy"])
+def test_a_batch_of_several_commands_is_filed_and_undone_whole(house, monkeypatch, hidden):
+    monkeypatch.setattr("gspfolder.imap.server.WINDOW", 4)
+    monkeypatch.setattr("gspfolder.service.apply.BATCH", 10)
+    house.owner.seed(letters.inbox())
+    before = house.owner.census()
+    with Proxy(house.owner, quirks.capabilities(hide=hidden)) as proxy:
+        house.configure()
+        assert house.cycle().filed == 56
+        assert len(proxy.sent("UID MOVE", "UID COPY")) == 4 * 4
+        assert "put back 56" in house.command("undo", "--all", "--yes").out
+    assert house.owner.census() == before
