@@ -16,6 +16,7 @@ from gspfolder.text.gazetteer import everyday_given_names, is_ordinary
 from gspfolder.text.languages import stem, zipf
 
 MAX_READ = 60
+MIN_FOR_EITHER = 20  # messages; among fewer, some two words cover most by chance
 MOST = 0.55  # the share of a folder that its name is true of: over half, because the folder will grow
 EVERYDAY = 4.25  # the Zipf value from which a word alone says little: "list", "order", "meeting"
 
@@ -119,7 +120,7 @@ class Keywords:
             and not is_everyday(word.text)
             and word.headlined * len(rows) >= 0.4 * self._headlined[item(key)]
         }
-        for two in combinations(telling, 2):
+        for two in combinations(telling, 2) if len(rows) >= MIN_FOR_EITHER else ():
             if sum(not sentence.isdisjoint(two) for sentence in sentences) > MOST * len(rows):
                 yield capital(" & ".join(telling[key] for key in two))
 

@@ -62,7 +62,9 @@ class Partitioner:
 
     @cached_property
     def _words(self) -> Rows:
-        return unit(self.corpus.space.only(self.corpus.vectors, features.Block.WORD))
+        words = unit(self.corpus.space.only(self.corpus.vectors, features.Block.WORD))
+        words.resize(words.shape[0], words.shape[1] or 1)  # K-means refuses mail without any word
+        return words
 
     def _classes(self) -> Mapping[Group, list[int]]:
         return paper.pseudo_classes(

@@ -2,6 +2,7 @@
 
 import random
 from dataclasses import replace
+from email.utils import formatdate
 
 from gspfolder.learning.engine import Sorter, learn
 from gspfolder.learning.lessons import Basis, Example, Known, Role
@@ -93,6 +94,13 @@ def mail(kind, count, first_day=0, days=90, **fields):
         )
         made.append(replace(message, **fields))
     return made
+
+
+def save(messages, folder):
+    folder.mkdir(parents=True)
+    for number, m in enumerate(messages):
+        head = f"From: {m.sender}\nTo: {m.recipients[0]}\nSubject: {m.subject}\nDate: {formatdate(m.date)}\n"
+        (folder / f"{number}.eml").write_text(f"{head}\n{m.text}\n")
 
 
 class Account:

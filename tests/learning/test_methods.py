@@ -1,0 +1,131 @@
+"""The building blocks against references, the paper's steps, and the trial on own folders."""
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from scipy import sparse
+from scipy.cluster.hierarchy import linkage
+from sklearn.metrics import mutual_info_score
+
+from gspfolder.learning import hierarchy, paper, partition
+from gspfolder.learning.engine import Sorter, learn
+from gspfolder.learning.lessons import Basis, Example, Known, Role
+from gspfolder.learning.linkage import average_link
+from gspfolder.learning.own import Trial, trial
+from gspfolder.learning.partition import Partitioner
+from gspfolder.learning.scores import agreement
+from gspfolder.learning.settings import Method, Settings
+from gspfolder.learning.svm import information_gain
+from gspfolder.mail.message import Message
+from tests.learning.mailbox import DAY, mail
+
+
+def test_weighted_average_link_equals_scipy_on_repeated_points():
+    points, weights = np.random.default_rng(0).normal(size=(30, 5)), np.arange(30) % 3 + 1
+    points /= np.linalg.norm(points, axis=1, keepdims=True)
+    expected = linkage(np.repeat(points, weights, axis=0), "average", "cosine")[-29:, 2]
+    assert [1 - merge[0] for merge in average_link(points @ points.T, weights)] == pytest.approx(expected)
+
+
+def test_information_gain_is_mutual_information_up_to_a_constant():
+    rng = np.random.default_rng(0)
+    present, labels = rng.random((50, 8)) < 0.3, rng.integers(0, 4, 50)
+    gain = information_gain(sparse.csr_matrix(present), labels) / 50
+    expected = np.array([mutual_info_score(labels, column) for column in present.T])
+    assert gain - gain[0] == pytest.approx(expected - expected[0])
+
+
+def test_gsp_pcl_draws_in_like_mail_and_leaves_the_rest_to_k_means():
+    words = sparse.csr_matrix(np.repeat(np.eye(4, dtype=np.float32), 10, axis=0))
+    labels = paper.gsp_pcl(words, [list(range(5)), list(range(10, 15))], 4, seed=0)
+    assert labels[:20].tolist() == [0] * 10 + [1] * 10
+    assert set(labels[20:]) <= {2, 3}
+
+
+def test_mail_beyond_the_sample_and_copies_join_their_clusters(monkeypatch):
+    monkeypatch.setattr(partition, "MAX_CLUSTERED", 40)
+    kinds = ["backup", "welcome", "receipt"]
+    messages = [message for kind in kinds for message in mail(kind, 30) * 2]
+    labels = Partitioner(messages, 3, Settings()).labels(Method.DEFAULT, 0)
+    assert agreement(np.repeat(kinds, 60).tolist(), labels.tolist()).f1 == 1
+
+
+def test_a_single_list_can_still_be_cut_into_k():
+    assert len(set(Partitioner(mail("list", 30), 5, Settings()).names(Method.DEFAULT, 0))) == 5
+
+
+@pytest.mark.parametrize("by_node", [False, True])
+def test_a_trial_scores_the_later_half(by_node):
+    paths = {"receipt": ("Money", "Shop"), "statement": ("Money",), "backup": ("Work", "Ops", "Backups")}
+    messages = [message for kind in paths for message in mail(kind, 40)] + mail("welcome", 1, first_day=99)
+    folders = [path for path in paths.values() for _ in range(40)] + [("Never seen before",)]
+    result = trial(messages, folders, Settings(), by_node=by_node)
+    assert (result.tested, result.right, result.precision) == (61, 60, 1)
+    assert result.coverage > 0.8
+
+
+def test_a_trial_of_nothing():
+    assert trial([], [], Settings()) == Trial()
+    assert trial(mail("backup", 1), [("A",)], Settings()).accuracy == 0
+
+
+def test_starved_nodes_are_pruned_and_features_roll_up(monkeypatch):
+    monkeypatch.setattr(hierarchy, "FEATURES_PER_NODE", 1)
+    paths = [("a", "x")] * 9 + [("a", "y")] * 9 + [("b",)] * 9 + [("b", "rare")]
+    vectors = sparse.csr_matrix(np.array([[1, 0, 0]] * 9 + [[0, 1, 0]] * 9 + [[0, 0, 1]] * 10, np.float32))
+    root = hierarchy.grow(vectors, paths)
+    assert [(child.path, len(child.children)) for child in root.children] == [(("a",), 2), (("b",), 0)]
+    assert set(root.children[0].columns) < set(root.columns)
+
+
+odd_messages = st.builds(
+    Message,
+    subject=st.sampled_from(["", "Re:", "12", "Report 3 May", "Re: Report 3 May", "注文", "(date)"]),
+    sender=st.sampled_from(["", "a@b", "x@y.example"]),
+    date=st.sampled_from([None, -5 * DAY, 0, DAY, 2 * DAY, 3 * DAY, 250_000_000_000]),
+    message_id=st.sampled_from(["", "<1>"]),
+    references=st.sampled_from([(), ("<1>",)]),
+    list_id=st.sampled_from(["", "", "."]),
+    discussion=st.booleans(),
+    text=st.sampled_from(["", "the of and to in the of", "quarterly figures attached"]),
+)
+odd_examples = st.tuples(
+    odd_messages,
+    st.sampled_from([None, None, 1, 2, 3]),
+    st.sampled_from(Basis),
+    st.sampled_from([None, None, 1]),
+)
+
+
+@settings(max_examples=40, derandomize=True, deadline=None)
+@given(st.lists(odd_examples, max_size=30), st.integers(0, 2))
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+def test_any_mail_and_any_history_can_be_learned_from(drawn, room):
+    examples = [
+        Example(key, m, folder, folder and basis, left) for key, (m, folder, basis, left) in enumerate(drawn)
+    ]
+    known = [Known(id_, (f"F{id_}",), role) for id_, role in enumerate(Role, 1)]
+    first = learn(examples, known, room, Settings())
+    assert len(first.folders) <= 3 + room
+    known = [Known(k.id, k.path, k.role, (f.profile,)) for k, f in zip(known, first.folders, strict=False)]
+    second = learn(examples[::4], known, 0, Settings())
+    sorter, messages = Sorter(second.model, Settings()), [example.message for example in examples]
+    assert {verdict.folder for verdict in sorter.decide(messages)} <= {None, 1, 2}
+    assert isinstance(sorter.observe(second.groups, messages)[0], bytes)
+    assert all(len(sorter.explain(message, None).clues) <= 7 for message in messages[:2])
+
+
+@settings(max_examples=30, derandomize=True, deadline=None)
+@given(
+    st.lists(odd_messages, min_size=3, max_size=12, unique_by=lambda m: (m.subject, m.date)),
+    st.integers(1, 3),
+)
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+def test_any_mail_can_be_cut_into_k_by_every_method(messages, k):
+    partitioner = Partitioner(messages, k, Settings())
+    for method in Method:
+        names = partitioner.names(method, 0)
+        assert len(names) == len(messages)
+        assert all(names)
+        assert len(set(names)) == k if method is Method.DEFAULT else len(set(names)) <= k
