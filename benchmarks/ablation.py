@@ -17,7 +17,7 @@ from gspfolder.learning.settings import Method
 from gspfolder.text.banners import Banners
 from gspfolder.text.stoplist import StopList
 
-SEEDS = range(3)
+SEEDS = range(2)
 VARIANTS = {
     "Default": nullcontext(),
     "Fixed stop list only": patch.object(StopList, "learn", lambda messages: StopList()),

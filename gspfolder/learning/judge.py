@@ -23,7 +23,7 @@ from gspfolder.learning.teaching import REST, STAY, UNKNOWN, Teaching
 from gspfolder.progress import Progress
 
 COST = 0.3
-REST_WEIGHT = 0.5
+REST_WEIGHT = 0.5  # mail of no kind may yet belong to one
 MIN_SCORE = -0.4
 MIN_LEAD = 0.2
 

@@ -18,10 +18,10 @@ from gspfolder.learning.teaching import REST, UNKNOWN, Teaching
 from gspfolder.learning.tree import Tree
 from gspfolder.progress import Progress
 
-KIN = 0.33  # and a message that is in one kind with its examples
 TWIN = 0.6  # how typical of a folder a kind must be to count as its mail
+KIN = 0.33  # and a message that is in one kind with the folder's examples
 RECENT = 500  # messages
-LAST_PLACE = 0.075
+LAST_PLACE = 0.075  # the share, weighted by firmness, that the last free place asks for
 MAX_TRIES = 6  # kinds tried for each folder that there is room for
 FADING = 270  # days of silence after which a kind counts half
 
@@ -139,7 +139,9 @@ def _earns_a_place(rows: Ints, days: Floats, tree: Tree, full: float) -> bool:
     """A folder is for good, and a larger kind may yet come. So the fewer places are left, the larger
     the share of recent mail that a kind must have, unless it is very firm."""
     since = np.sort(days[~np.isnan(days)])[-RECENT:][0]
-    share = np.count_nonzero(days[rows] >= since) / np.count_nonzero(days >= since)
+    share = max(
+        np.count_nonzero(days[rows] >= since) / np.count_nonzero(days >= since), len(rows) / len(days)
+    )
     return bool(share * (1 + log(max(tree.firmness(rows), 1))) >= LAST_PLACE * full**2)
 
 
