@@ -6,6 +6,7 @@ import warnings
 
 import pytest
 
+from tests.household import Household
 from tests.servers.authorization import Authorization
 from tests.servers.cyrus import Cyrus
 from tests.servers.dovecot import Dovecot
@@ -121,3 +122,14 @@ def oauth_owner(_authorization):
         authorization.reset(owner.user)
         owner.authorization = authorization
         yield owner
+
+
+@pytest.fixture
+def house(owner, tmp_path):
+    return Household(owner, tmp_path)
+
+
+@pytest.fixture
+def settled(house):
+    """After a first sort of four kinds of mail."""
+    return house.sorted()
