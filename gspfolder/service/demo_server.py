@@ -7,7 +7,7 @@ from argparse import Namespace
 from collections.abc import Iterable
 
 from imapclient import IMAPClient
-from proxyprotocol.reader import ProxyProtocolReader
+from proxyprotocol.sock import SocketInfo
 from pymap.backend.dict import DictBackend
 from pymap.imap import IMAPServer
 
@@ -31,7 +31,12 @@ async def _serve(listener: socket.socket) -> None:
     )
     backend, config = await DictBackend.init(options)
     config.apply_context()
-    on_connection = ProxyProtocolReader(config.proxy_protocol).get_callback(IMAPServer(backend.login, config))
+    server = IMAPServer(backend.login, config)
+
+    # pymap's own listener keeps no reference to a session's task, so a collection can end the session.
+    async def on_connection(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        await server(reader, writer, SocketInfo.get(writer))
+
     await (await asyncio.start_server(on_connection, sock=listener)).serve_forever()
 
 

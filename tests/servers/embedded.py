@@ -22,7 +22,8 @@ class Pymap:
         user, port = new_user(), free_port()
         options = f"--host 127.0.0.1 --port {port} --no-tls --no-service managesieve"
         backend = f"dict --demo-user {user} --demo-password {PASSWORD}"
-        main = "from pymap.main import main; main()"
+        # pymap keeps no reference to a session's task, so a collection would end the session.
+        main = "import gc; gc.disable(); from pymap.main import main; main()"
         self.processes.append(subprocess.Popen([sys.executable, "-c", main, *f"{options} {backend}".split()]))
         wait_for(lambda: greets(port))
         return Owner(SimpleNamespace(port=port, prefix="", delimiter="/"), user, PASSWORD)
