@@ -35,7 +35,7 @@ async def _serve(listener: socket.socket) -> None:
 
     # pymap's own listener keeps no reference to a session's task, so a collection can end the session.
     async def on_connection(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
-        await server(reader, writer, SocketInfo.get(writer))
+        await server(reader, writer, SocketInfo.get(writer, None))
 
     await (await asyncio.start_server(on_connection, sock=listener)).serve_forever()
 
