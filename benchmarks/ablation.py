@@ -10,7 +10,7 @@ from unittest.mock import patch
 import numpy as np
 
 from benchmarks.owners import SETTINGS, header, owners, parser, row
-from gspfolder.learning import features, kinds, svm
+from gspfolder.learning import features, kinds, partition, svm
 from gspfolder.learning.partition import Partitioner
 from gspfolder.learning.scores import agreement
 from gspfolder.learning.settings import Method
@@ -29,7 +29,7 @@ VARIANTS = {
     "No information gain": patch.object(svm, "SELECTED", features.MAX_FEATURES),
     "Information gain, 2,000 features": patch.object(svm, "SELECTED", 2_000),
     "No GSP groups as seeds": patch.object(kinds, "MIN_COHESION", 2),
-    "No nearness in time": patch.object(kinds, "TIME_WEIGHT", 0),
+    "With nearness in time": patch.object(partition, "TIME_WEIGHT", kinds.TIME_WEIGHT),
 }
 
 

@@ -36,7 +36,13 @@ TIME_SCALE = 100  # days
 
 
 def grow(
-    corpus: Corpus, rows: Ints, groups: Sequence[Group], seed: int, progress: Progress, least: int = 1
+    corpus: Corpus,
+    rows: Ints,
+    groups: Sequence[Group],
+    seed: int,
+    progress: Progress,
+    least: int = 1,
+    time_weight: float = TIME_WEIGHT,
 ) -> Tree:
     """The tree of these rows of the corpus, with at least `least` seeds."""
     words = unit(corpus.space.only(corpus.vectors, Block.WORD))
@@ -54,7 +60,7 @@ def grow(
         seeds, listed = np.arange(len(rows)), np.zeros(len(rows), bool)
     members = list(by_label(seeds).values())
     centres = unit(means(points, members))
-    similarity = _similarity(centres, means(corpus.days[rows, None], members)[:, 0])
+    similarity = _similarity(centres, means(corpus.days[rows, None], members)[:, 0], time_weight)
     apart = np.unique(seeds[listed])  # a discussion list is a kind of its own
     similarity[apart] *= LEVELS[0] / 2
     similarity[:, apart] = similarity[apart].T
@@ -100,10 +106,10 @@ def _cohesive(groups: Sequence[Group], index: Index, points: Floats) -> Iterator
                 yield rows[alike >= MIN_COHESION]
 
 
-def _similarity(points: Floats, days: Floats) -> Floats:
+def _similarity(points: Floats, days: Floats, time_weight: float) -> Floats:
     """The cosine, a little less for mail that lies months apart."""
     similarity = points @ points.T.copy()
     for start in range(0, len(days), 256):
         gap = np.nan_to_num(np.abs(days[start : start + 256, None] - days))
-        similarity[start : start + 256] *= 1 - TIME_WEIGHT * (1 - np.exp(-gap / TIME_SCALE))
+        similarity[start : start + 256] *= 1 - time_weight * (1 - np.exp(-gap / TIME_SCALE))
     return np.asarray(similarity)

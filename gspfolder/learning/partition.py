@@ -26,6 +26,7 @@ from gspfolder.text.sample import fingerprint
 MAX_CLUSTERED = 7_000  # an SVM that learns from these places the rest
 CHUNK = 2_000
 COST = 0.2
+TIME_WEIGHT = 0.0  # k clusters are coarser than folders, and each spans the years
 
 
 class Partitioner:
@@ -85,7 +86,9 @@ class Partitioner:
         groups = group(
             mine((r.sentence for r in corpus.readings), self._settings.min_sup), self._settings.min_conf
         )
-        tree = grow(corpus, np.arange(len(corpus.readings)), groups, seed, self._progress, self._k)
+        tree = grow(
+            corpus, np.arange(len(corpus.readings)), groups, seed, self._progress, self._k, TIME_WEIGHT
+        )
         kinds = tree.into(self._k)
         svm = self._svm(tree.second_opinion(kinds))
         thread = threads(corpus.readings)
