@@ -79,10 +79,12 @@ def folder_sizes(db: Database) -> Counter[int]:
 
 def without_folder(db: Database) -> Counter[str]:
     """Unfiled mail that is not waiting for a folder either, by its stage or by what the owner did to it."""
-    query = """SELECT CASE WHEN pinned THEN 'pinned' WHEN undone THEN 'undone' ELSE stage END, count(*)
-               FROM messages NOT INDEXED
-               WHERE folder IS NULL AND verdict IS NULL AND stage != 'gone' GROUP BY 1"""
-    return Counter(dict(db.execute(query)))
+    query = """SELECT pinned, undone, stage, count(*) FROM messages INDEXED BY messages_unfiled
+               WHERE folder IS NULL AND verdict IS NULL AND stage != 'gone' GROUP BY 1, 2, 3"""
+    causes: Counter[str] = Counter()
+    for pinned, undone, stage, size in db.execute(query):
+        causes["pinned" if pinned else "undone" if undone else stage] += size
+    return causes
 
 
 def recent_writes(db: Database, most: int) -> list[Write]:

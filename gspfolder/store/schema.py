@@ -59,6 +59,8 @@ MIGRATIONS = (
     CREATE INDEX messages_doubled ON messages (id) WHERE doubled;
     CREATE INDEX messages_with_verdict ON messages (verdict) WHERE verdict IS NOT NULL;
     CREATE INDEX messages_by_folder ON messages (folder) WHERE folder IS NOT NULL;
+    CREATE INDEX messages_unfiled ON messages (pinned, undone, stage, folder, verdict)
+        WHERE folder IS NULL AND verdict IS NULL AND stage != 'gone';
     CREATE INDEX messages_corrected ON messages (corrected) WHERE corrected IS NOT NULL;
 
     -- All that is kept of a message's words. The row goes when the mail does.
