@@ -16,7 +16,7 @@ from gspfolder.patterns.groups import Group, group, select
 from gspfolder.patterns.mining import Sentence, mine
 
 # The paper leaves these open. docs/quality.md has the measurements that settled them.
-SP_NUM_SHARE = 0.5  # of k
+SP_NUM_SHARE = 0.75  # of k
 LENGTH_FIRST = False
 LONGEST_WINS = True
 MIN_CLASS_PROB = 0.5
