@@ -133,9 +133,8 @@ def afterwards(house: Household, mail: list[Letter], size: int) -> None:
     for copy in (100, 101, 102):
         house.owner.seed(varied(mail[copy :: len(mail) // 10][:10], copy))
         done = once(house)
-        print(
-            f"  10 new messages: {done.seconds:.2f} s, {done.cpu:.2f} s of CPU, trained: {done.tally['trained']}"
-        )
+        training = ", with a training" * done.tally["trained"]
+        print(f"  10 new messages: {done.seconds:.2f} s, {done.cpu:.2f} s of CPU{training}")
     with read_store(house.job.database) as db:
         sorter = Sorter(model(db, "model"), house.job.engine)
     sample = [parse(letter.raw) for letter in varied(mail[:: len(mail) // 300], 103)]
