@@ -23,7 +23,6 @@ BLIND_INTERVAL = 3600.0  # without CONDSTORE, the longest that a change of flags
 
 @dataclass(frozen=True)
 class Result:
-    plan: Plan
     tally: Tally
     paused: bool
     training_due: bool
@@ -44,7 +43,7 @@ def cycle(job: Job, progress: Progress = unwatched, *, write: bool = True, hurry
             settle_journal(work)
             review(work)
         _remember(work, plan, download_resumes, whole=write and not training_due)
-        return Result(plan, work.tally, bool(fact(work.db, Fact.PAUSED)), training_due)
+        return Result(work.tally, bool(fact(work.db, Fact.PAUSED)), training_due)
 
 
 def _remember(work: Work, plan: Plan, download_resumes: float | None, whole: bool) -> None:

@@ -19,10 +19,10 @@ def survey(work: Work) -> dict[str, Status]:
         follow_renames(work, renames)
         _note_list(work, watched)
         _drop_and_adopt(work, watched, layout.own(work.job.account.use_folders))
-    tracked = {*watched, *_folder_names(work)}
+    tracked, sent = {*watched, *_folder_names(work)}, layout.sent()
     with db:
         for name, mailbox in mailboxes.by_name(db).items():
-            if name not in tracked and mailbox.validity is not None and name not in layout.sent():
+            if name not in tracked and mailbox.validity is not None and name not in sent:
                 places.note_all_absent(db, mailbox.id)
                 mailboxes.forget_status(db, mailbox.id)
     return _statuses(work, tracked, statuses)
@@ -31,12 +31,8 @@ def survey(work: Work) -> dict[str, Status]:
 def close_vanished(work: Work) -> None:
     """A folder that is no longer listed, and was not renamed, has been deleted by the owner."""
     with work.db as db:
-        for folder in folders.load(db).values():
-            if (
-                folder.mailbox
-                and folder.state is not State.DELETED
-                and not mailboxes.get(db, folder.mailbox).listed
-            ):
+        for folder, mailbox in folders.with_mailboxes(db):
+            if not mailbox.listed:
                 folders.set_state(db, folder.id, State.DELETED)
                 set_fact(db, Fact.STALE, True)
                 work.tally.folder_changes += 1
