@@ -44,7 +44,7 @@ def forget(ctx: typer.Context, account: AccountOption = None, yes: YesOption = F
 
 
 def _remove_state(folder: Path) -> bool:
-    from gspfolder.service.job import STORE
+    from gspfolder.service.job import LOGIN_STAMP, STORE
     from gspfolder.service.work import LOCK, writer_lock
 
     if not folder.exists():
@@ -52,7 +52,7 @@ def _remove_state(folder: Path) -> bool:
     with progress() as report, writer_lock(folder, report):
         # Only our own files: state_dir may be a folder that holds other things.
         stores = list(folder.glob(f"{STORE}*"))
-        for path in (*stores, folder / LOCK):
+        for path in (*stores, folder / LOCK, folder / LOGIN_STAMP):
             path.unlink(missing_ok=True)
     if not any(folder.iterdir()):
         folder.rmdir()

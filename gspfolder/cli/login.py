@@ -16,6 +16,7 @@ from gspfolder.service.logs import printable
 
 if TYPE_CHECKING:
     from gspfolder.config import Account
+    from gspfolder.service.job import Job
 
 
 def login(ctx: typer.Context, account: AccountOption = None) -> None:
@@ -26,7 +27,13 @@ def login(ctx: typer.Context, account: AccountOption = None) -> None:
     if account is None and not sys.stdin.isatty() and len(jobs(ctx, None)) > 1:
         # Guessing would show one server the password of another.
         raise UsageError("There are several accounts and no terminal to ask on; name one with --account.")
-    each_account(ctx, account, lambda job: say(f"{job.name}: {store_secret(job.name, job.account)}"))
+    each_account(ctx, account, _log_in)
+
+
+def _log_in(job: Job) -> None:
+    outcome = store_secret(job.name, job.account)
+    job.note_login()
+    say(f"{job.name}: {outcome}")
 
 
 def store_secret(name: str, account: Account) -> str:

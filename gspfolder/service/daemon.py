@@ -43,6 +43,7 @@ class Tender:
         self._healthy = threading.Event()
         self._failures = 0
         self._not_before = 0.0
+        self._login = job.last_login()
         # A second instance waits for the first, so mail that arrives during a cycle gets one of its own.
         self._scheduled = scheduler.add_job(
             self._tend,
@@ -61,10 +62,17 @@ class Tender:
             delay = max(after, self._not_before - time.time())
             self._scheduled.modify(next_run_time=datetime.now(UTC) + timedelta(seconds=delay))
 
+    def heed_login(self) -> None:
+        """Each `gspfolder login` earns a failing account one try at once."""
+        if self._failures and not self.busy.locked() and self.job.last_login() not in (None, self._login):
+            self._not_before = 0.0
+            self.wake()
+
     def _tend(self) -> None:
         with self.busy:
             if self._stop.is_set() or time.time() < self._not_before:
                 return
+            self._login = self.job.last_login()
             failure = self._cycle()
             self.alive.set()
             if failure is None:
@@ -127,6 +135,7 @@ def _keep_watch(tenders: Sequence[Tender], scheduler: BackgroundScheduler, stop:
     while not stop.wait(systemd.watchdog_period()):
         scheduler.wakeup()  # its own timer does not count the time the machine was suspended
         for tender in tenders:
+            tender.heed_login()
             if tender.alive.is_set() or not tender.busy.locked():
                 tender.alive.clear()
                 heard[tender] = time.monotonic()

@@ -1,6 +1,7 @@
 """One account with all that is needed to work on it."""
 
 import hashlib
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,6 +10,7 @@ from gspfolder.errors import Problem
 from gspfolder.learning.settings import Settings
 
 STORE = "store.sqlite"
+LOGIN_STAMP = "login"  # an empty file, by which `login` tells a daemon that is waiting to try again
 
 
 @dataclass(frozen=True)
@@ -30,6 +32,15 @@ class Job:
     def require_remembered(self) -> None:
         if self.resident and not self.database.exists():
             raise Problem("Its state was removed, so it rests until gspfolder is started again.")
+
+    def note_login(self) -> None:
+        with suppress(OSError):  # without a state folder no daemon is waiting
+            (self.folder / LOGIN_STAMP).touch(mode=0o600)
+
+    def last_login(self) -> int | None:
+        with suppress(OSError):
+            return (self.folder / LOGIN_STAMP).stat().st_mtime_ns
+        return None
 
     @property
     def setup(self) -> str:

@@ -74,6 +74,22 @@ def test_the_daemon_does_not_repeat_a_refused_password(stage):
     assert len(scene.proxy.sent("LOGIN")) == 1
 
 
+def test_login_wakes_a_daemon_whose_password_was_refused(stage, keyring, monkeypatch):
+    monkeypatch.setenv("WATCHDOG_USEC", "600000")  # the daemon looks round five times a second
+    scene = stage(letters=[], password_command=None)
+    secrets.store("test", scene.job.account, "outdated")
+    with running(scene.config()) as log:
+        wait_for(lambda: "refused the password" in log.read_text(), 60)
+        scene.job.note_login()  # as if the daemon had its password from elsewhere
+        wait_for(lambda: log.read_text().count("refused the password") == 2, 60)
+        time.sleep(2)
+        assert len(scene.proxy.sent("LOGIN")) == 2
+        assert command(scene.config(), "login", typed=f"{scene.owner.password}\n")[0] == 0
+        wait_for(lambda: scene.proxy.sent("IDLE"), 60)
+    assert command(scene.config(), "forget", "--yes")[0] == 0
+    assert not scene.job.folder.exists()
+
+
 @pytest.mark.parametrize(
     ("accounts", "expected"), [(["a", "b"], "name one with --account"), (["a"], "No password for")]
 )
