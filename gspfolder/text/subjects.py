@@ -13,7 +13,6 @@ from spacy.util import filter_spans
 from gspfolder.errors import UsageError
 from gspfolder.text import languages
 from gspfolder.text.entities import Entities
-from gspfolder.text.hashes import digest
 from gspfolder.text.names import Names
 from gspfolder.text.prefixes import strip_prefixes
 from gspfolder.text.rules import find_by_rule
@@ -67,19 +66,12 @@ class Subject(NamedTuple):
 class Generalizer:
     """A spaCy pipeline: tokens, factoids by rule, names by list, and a trained pipeline's entities."""
 
-    def __init__(
-        self,
-        names: Names | None = None,
-        spacy_model: str | None = None,
-        learned_stops: frozenset[int] = frozenset(),
-    ) -> None:
+    def __init__(self, names: Names | None = None, spacy_model: str | None = None) -> None:
         self._nlp = _pipeline()
-        self._learned_stops = learned_stops
         self._settings: dict[str, dict[str, object]] = {
             "gspfolder_names": {"entities": Entities(names or Names())},
             "gspfolder_trained": {"trained": _trained(spacy_model) if spacy_model else None},
         }
-        self._key = lru_cache(maxsize=100_000)(self._key_and_stop)
 
     def __call__(self, subjects: Iterable[str]) -> list[Subject]:
         """One result for each subject, which does not depend on the others."""
@@ -97,7 +89,7 @@ class Generalizer:
         def words(start: int, end: int) -> Iterator[Term]:
             for word, at in tokens[start:end]:
                 if word[0].isalnum():
-                    yield Term(word, at, at + len(word), *self._key(word, language))
+                    yield Term(word, at, at + len(word), *_key_and_stop(word, language))
 
         done = 0
         for factoid in doc.spans["factoids"]:
@@ -108,10 +100,11 @@ class Generalizer:
             )
         yield from words(done, len(tokens))
 
-    def _key_and_stop(self, word: str, language: str) -> tuple[str, bool]:
-        folded = word.casefold()
-        stem = languages.stem(folded)
-        return stem, is_stop(folded, language) or digest(stem) in self._learned_stops
+
+@lru_cache(maxsize=100_000)
+def _key_and_stop(word: str, language: str) -> tuple[str, bool]:
+    folded = word.casefold()
+    return languages.stem(folded), is_stop(folded, language)
 
 
 @cache

@@ -7,10 +7,11 @@ from hypothesis import strategies as st
 
 from gspfolder.errors import UsageError
 from gspfolder.mail.message import Message
-from gspfolder.text.hashes import digest
+from gspfolder.text import gazetteer
 from gspfolder.text.names import Names
 from gspfolder.text.prefixes import strip_prefixes
 from gspfolder.text.subjects import MAX_CHARS, Generalizer
+from tools.places import places
 
 FACTOIDS = {
     "date": "3 May|May 3rd, 2024|Tue, Nov 21|12/13/01|2024-05-03|03.05.2024|Q3 2024|Friday|December"
@@ -83,9 +84,8 @@ def test_chinese_and_japanese_split_into_words():
     assert keys("5月3日の会議とプロジェクト") == ["(date)", "会議", "プロジェクト"]
 
 
-def test_learned_stop_words():
-    [subject] = Generalizer(learned_stops=frozenset({digest("need")}))(["Needs budget"])
-    assert [term.stop for term in subject.terms] == [True, False]
+def test_the_list_of_places_is_what_its_tool_makes():
+    assert gazetteer.places() == places()
 
 
 @pytest.mark.parametrize(
