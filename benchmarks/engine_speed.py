@@ -11,8 +11,8 @@ from pathlib import Path
 from statistics import median
 
 from benchmarks.shapes import SHAPES
-from gspfolder.learning.engine import CHUNK, Sorter, learn
-from gspfolder.learning.lessons import Basis, Example, Known, Role
+from gspfolder.learning.engine import Sorter, learn
+from gspfolder.learning.lessons import CHUNK, Basis, Example, Known, Role
 from gspfolder.learning.settings import Settings
 from gspfolder.mail.local import read
 from gspfolder.mail.parse import parse

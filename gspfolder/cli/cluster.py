@@ -50,13 +50,14 @@ def cluster(
     settings = settings if seed is None else replace(settings, seed=seed)
     with progress() as report:
         keys, _, messages = load(paths, report)
-        from gspfolder.learning.engine import sort
-        from gspfolder.learning.partition import Partitioner
-
         names: Sequence[str | None]
         if k is None or not messages:
+            from gspfolder.learning.engine import sort
+
             names = sort(messages, settings, progress=report)
         else:
+            from gspfolder.learning.partition import Partitioner
+
             names = Partitioner(messages, k, settings, report).names(method, settings.seed)
     found: dict[str | None, list[dict[str, str]]] = {None: []}
     for key, message, name in zip(keys, messages, names, strict=True):

@@ -55,7 +55,7 @@ def distrust(mail: Candidate | Message, flags: Set[str], keep: Iterable[str]) ->
         return "its sender is in keep"
     if flags & JUNK_FLAGS:
         return "it is marked as junk"
-    if mail.dmarc_failed and not mail.discussion:  # lists often break DMARC
+    if mail.dmarc_failed:
         return "it failed DMARC"
     if DRAFT in flags:
         return "it is a draft"

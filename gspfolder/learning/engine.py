@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from gspfolder.learning.lessons import Example
+from gspfolder.learning.lessons import CHUNK, Example
 from gspfolder.learning.settings import Settings
 from gspfolder.learning.sorter import Sorter
 from gspfolder.learning.training import learn
@@ -11,21 +11,20 @@ from gspfolder.progress import Progress, unwatched
 
 __all__ = ["Sorter", "learn", "sort"]
 
-CHUNK = 2_000
-
 
 def sort(
     messages: Sequence[Message], settings: Settings, max_folders: int = 30, progress: Progress = unwatched
 ) -> list[str | None]:
     """The name of each message's folder, or None, as the daemon's first run would have it."""
-    trusted = [key for key, message in enumerate(messages) if message.discussion or not message.dmarc_failed]
+    trusted = [key for key, message in enumerate(messages) if not message.dmarc_failed]
     learned = learn((Example(key, messages[key]) for key in trusted), (), max_folders, settings, progress)
     names = {folder.id: folder.name for folder in learned.folders}
     sorter = Sorter(learned.model, settings)
-    found: list[str | None] = [None] * len(messages)
-    for start in range(0, len(trusted), CHUNK):
-        progress("Deciding", start, len(trusted))
-        keys = trusted[start : start + CHUNK]
-        for key, verdict in zip(keys, sorter.decide([messages[key] for key in keys]), strict=True):
-            found[key] = None if verdict.folder is None else names[verdict.folder]
-    return found
+    verdicts = dict(learned.verdicts)
+    rest = [key for key in trusted if key not in verdicts]
+    for start in range(0, len(rest), CHUNK):
+        progress("Deciding", start, len(rest))
+        keys = rest[start : start + CHUNK]
+        verdicts.update(zip(keys, sorter.decide([messages[key] for key in keys]), strict=True))
+    filed = {key: names[verdict.folder] for key, verdict in verdicts.items() if verdict.folder is not None}
+    return list(map(filed.get, range(len(messages))))

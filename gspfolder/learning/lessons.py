@@ -8,6 +8,7 @@ from gspfolder.mail.message import Message
 
 MIN_MESSAGES = 8
 MIN_DAYS = 3
+CHUNK = 2_000  # messages decided at once, which bounds the memory
 
 
 class Basis(StrEnum):
@@ -56,19 +57,20 @@ class Described:
 
 
 @dataclass(frozen=True, slots=True)
-class Learned:
-    model: bytes  # plain arrays, with no words of any message in them
-    groups: bytes  # the pattern supports and GSP groups, which new mail updates
-    folders: tuple[Described, ...]  # known and new; new ids count up from the highest known one
-    seeds: Mapping[int, int]  # example key -> folder id, to come back as Basis.SEED
-
-
-@dataclass(frozen=True, slots=True)
 class Verdict:
     folder: int | None  # None: the message stays where it is
     confidence: float
     nearest: int | None = None  # the folder that came closest, if it stays
     reason: str = ""  # why it stays, as a clause for the owner
+
+
+@dataclass(frozen=True, slots=True)
+class Learned:
+    model: bytes  # plain arrays, with no words of any message in them
+    groups: bytes  # the pattern supports and GSP groups, which new mail updates
+    folders: tuple[Described, ...]  # known and new; new ids count up from the highest known one
+    seeds: Mapping[int, int]  # example key -> folder id, to come back as Basis.SEED
+    verdicts: Mapping[int, Verdict]  # the model's, by example key, on the mail that the training read anyway
 
 
 @dataclass(frozen=True, slots=True)

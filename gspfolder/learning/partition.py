@@ -11,6 +11,7 @@ from gspfolder.learning import features, paper
 from gspfolder.learning.arrays import Ints, Rows, by_label, means, unit
 from gspfolder.learning.corpus import Corpus
 from gspfolder.learning.kinds import grow
+from gspfolder.learning.lessons import CHUNK
 from gspfolder.learning.names import MAX_LENGTH, safe, twin
 from gspfolder.learning.naming import Namer
 from gspfolder.learning.rendering import render
@@ -24,7 +25,6 @@ from gspfolder.progress import Progress, unwatched
 from gspfolder.text.sample import fingerprint
 
 MAX_CLUSTERED = 7_000  # an SVM that learns from these places the rest
-CHUNK = 2_000
 COST = 0.2
 TIME_WEIGHT = 0.0  # k clusters are coarser than folders, and each spans the years
 

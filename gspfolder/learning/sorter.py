@@ -77,31 +77,32 @@ class Sorter:
         return self._model.space.vectors(count(readings))
 
     def _verdicts(self, readings: Sequence[Reading]) -> list[Verdict]:
-        model = self._model
-        vectors = self._vectors(readings)
-        labels, margins = better(
-            model.judge.rule(model.judge.scores(vectors)), model.own.rule(model.space, vectors)
-        )
-        return list(map(self._verdict, readings, labels.tolist(), margins.tolist()))
+        return verdicts(self._model, readings, self._vectors(readings))
 
-    def _verdict(self, reading: Reading, label: int, margin: float) -> Verdict:
-        model = self._model
-        thread = model.threads.find(reading)
-        reason = "" if margin >= 0 else UNSURE if margin > FAR else UNLIKE
-        if thread == REST:
-            margin, reason = min(margin, -0.01), reason or THREAD
-        elif thread is not None:
-            label, margin, reason = thread, max(margin if label == thread else 0, 0.2), ""
-        confidence = round(float(expit(STEEPNESS * margin)), 3)
-        if label < 0 or label in model.closed:
-            return Verdict(None, 0.0, None, UNLIKE if reason else TAKEN_BACK if label == STAY else CLOSED)
-        if (
-            not reason
-            and label in model.origins
-            and model.origins[label].isdisjoint(origin_keys(reading.message))
-        ):
-            reason = STRANGER
-        return Verdict(None, confidence, label, reason) if reason else Verdict(label, confidence)
+
+def verdicts(model: Model, readings: Sequence[Reading], vectors: Rows) -> list[Verdict]:
+    ruled = model.judge.rule(model.judge.scores(vectors))
+    labels, margins = better(ruled, model.own.rule(model.space, vectors))
+    return [_verdict(model, *row) for row in zip(readings, labels.tolist(), margins.tolist(), strict=True)]
+
+
+def _verdict(model: Model, reading: Reading, label: int, margin: float) -> Verdict:
+    thread = model.threads.find(reading)
+    reason = "" if margin >= 0 else UNSURE if margin > FAR else UNLIKE
+    if thread == REST:
+        margin, reason = min(margin, -0.01), reason or THREAD
+    elif thread is not None:
+        label, margin, reason = thread, max(margin if label == thread else 0, 0.2), ""
+    confidence = round(float(expit(STEEPNESS * margin)), 3)
+    if label < 0 or label in model.closed:
+        return Verdict(None, 0.0, None, UNLIKE if reason else TAKEN_BACK if label == STAY else CLOSED)
+    if (
+        not reason
+        and label in model.origins
+        and model.origins[label].isdisjoint(origin_keys(reading.message))
+    ):
+        reason = STRANGER
+    return Verdict(None, confidence, label, reason) if reason else Verdict(label, confidence)
 
 
 def better(sorted_: tuple[Ints, Floats], own: tuple[Ints, Floats]) -> tuple[Ints, Floats]:

@@ -8,7 +8,6 @@ from typing import Self
 import numpy as np
 from scipy import sparse
 from scipy.special import xlogy
-from sklearn.svm import LinearSVC
 
 from gspfolder.learning.arrays import Arrays, Floats, Ints, Rows, rows_from_arrays, rows_to_arrays, strongest
 from gspfolder.progress import Progress, unwatched
@@ -63,6 +62,8 @@ class Linear:
         With `recency`, each feature gets a second weight that a row feels only as far as it is recent,
         and new mail feels in full. So a word can lead elsewhere now than it used to.
         """
+        from sklearn.svm import LinearSVC  # a second to import, which filing by a stored model can save
+
         width = rows.shape[1]
         if not classes:
             return cls(np.empty(0, int), sparse.csr_matrix((0, width), dtype=np.float32), np.empty(0))

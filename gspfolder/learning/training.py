@@ -20,6 +20,7 @@ from gspfolder.learning.proposals import claim, propose
 from gspfolder.learning.sampling import draw, fair_share
 from gspfolder.learning.senders import regroup
 from gspfolder.learning.settings import Settings
+from gspfolder.learning.sorter import verdicts
 from gspfolder.learning.teaching import REST, UNKNOWN, Teaching, profile_of
 from gspfolder.learning.watch import Watch
 from gspfolder.patterns.ledger import WINDOW, Ledger
@@ -87,13 +88,13 @@ def learn(
         folders.append(Described(folder, name, patterns, profile.to_bytes()))
     closed = frozenset(folder.id for folder in known if folder.role is Role.CLOSED)
     table = thread_table(corpus, placed, thread, own)
+    model = Model(corpus.reader, corpus.space, judge.without(failed), own_judge, table, origins, closed)
     return Learned(
-        Model(
-            corpus.reader, corpus.space, judge.without(failed), own_judge, table, origins, closed
-        ).to_bytes(),
+        model.to_bytes(),
         Watch().following(ledger, corpus.days[recent], ((placed == REST) & unfiled)[recent]).to_bytes(),
         tuple(folders),
         {sample[row].key: folder for folder, some in seeds.items() if folder in names for row in some},
+        dict(zip((e.key for e in sample), verdicts(model, corpus.readings, corpus.vectors), strict=True)),
     )
 
 

@@ -1,4 +1,8 @@
-"""Parse a long run of messages on several cores."""
+"""Parse a long run of messages on several cores.
+
+The standard library's pools will not do: their workers outlive a parent that is killed, and the death of one
+worker ends the whole run.
+"""
 
 import multiprocessing
 import os

@@ -25,7 +25,7 @@ class Message:
     discussion: bool = False  # List-Id with List-Post
     bulk: bool = False  # List-Unsubscribe
     automatic: bool = False  # an auto-reply or a bounce
-    dmarc_failed: bool = False
+    dmarc_failed: bool = False  # never for discussion lists, which often break DMARC
     text: str = ""  # what the author wrote
     quoted: str = ""  # what they quoted or forwarded
     attachments: tuple[str, ...] = ()

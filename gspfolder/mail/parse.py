@@ -87,7 +87,7 @@ def _message(root: Part, cut: bool, readable: bool) -> Message:
         discussion=meaning.is_discussion(headers),
         bulk="list-unsubscribe" in headers,
         automatic=meaning.is_automatic(headers, sender, subject),
-        dmarc_failed=meaning.dmarc_failed(headers),
+        dmarc_failed=meaning.dmarc_failed(headers) and not meaning.is_discussion(headers),
         text=text,
         quoted=_shortened(quoted, min(MAX_TEXT, MAX_TEXT_AND_QUOTED - len(text))),
         attachments=tuple(header_text(file["filename"])[:100] for file in attachments[:MAX_ATTACHMENTS]),

@@ -11,12 +11,10 @@ from importlib.metadata import version
 from gspfolder.filing.folders import Folder, Origin, State, room
 from gspfolder.filing.retraining import Growth, outgrown
 from gspfolder.filing.rules import distrust
-from gspfolder.learning.lessons import Example, Known, Role
+from gspfolder.learning.lessons import CHUNK, Example, Known, Role
 from gspfolder.service.work import Work
 from gspfolder.store import folders, messages
 from gspfolder.store.database import Fact, fact, model, set_fact, set_model
-
-CHUNK = 2000
 
 
 def learn(work: Work, hurry: bool = False) -> bool:
@@ -76,6 +74,8 @@ def _train(work: Work) -> None:
     with db:
         folders.describe(db, learned.folders, now)
         messages.note_trained(db, learned.seeds)
+        decided = [key for key in messages.at_stage(db, "undecided") if key in learned.verdicts]
+        messages.save_verdicts(db, decided, {key: learned.verdicts[key] for key in decided})
         set_model(db, "model", learned.model)
         set_model(db, "groups", learned.groups)
         set_fact(db, Fact.GROWTH, asdict(Growth(now, len(keys))))

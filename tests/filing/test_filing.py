@@ -31,7 +31,6 @@ RULES = Rules(Mode.FOLDERS, DAY)
         ({"flags": READ | {"\\flagged"}, "discussion": True}, math.inf, None),
         ({"flags": READ | {"$junk"}, "discussion": True}, math.inf, math.inf),
         ({"dmarc_failed": True}, math.inf, math.inf),
-        ({"dmarc_failed": True, "discussion": True}, None, None),
     ],
 )
 def test_until_when_mail_is_held(change, moved, labelled):

@@ -130,7 +130,6 @@ def test_nothing_stored_holds_a_word_of_the_mail(account):
         (mail("backup", 4) * 5, 0),
         (mail("backup", 30, automatic=True), 0),
         (mail("backup", 30, dmarc_failed=True), 0),
-        (mail("list", 30, dmarc_failed=True), 1),
         (mail("chat", 10), 0),
         (mail("chat", 60), 0),
         ([Message()] * 3, 0),

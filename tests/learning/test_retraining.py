@@ -173,3 +173,12 @@ def test_own_folders_that_cannot_be_told_apart_get_nothing():
     account.deliver(receipts[::2], 1, Basis.PLACED)
     account.deliver(receipts[1::2], 2, Basis.PLACED)
     assert account.train().folder(later("receipt", 20)) is None
+
+
+def test_a_trainings_verdicts_are_those_of_its_stored_model(account):
+    account.move(INTERVIEWS[:3], None)
+    account.deliver(later("welcome", 9) + later("chat", 9))
+    verdicts = account.train().learned.verdicts
+    messages = {example.key: example.message for example in account.examples.values()}
+    assert len(verdicts) == len(messages)
+    assert list(verdicts.values()) == account.sorter.decide([messages[key] for key in verdicts])
