@@ -46,6 +46,12 @@ def _show(view: Overview) -> None:
         say()
         rows = ((shelf.size, len(shelf.due) + len(shelf.later), shelf.title) for shelf in view.shelves)
         table(("  Filed", "Waiting", view.mode.removesuffix("s").capitalize()), rows)
+    for shelf in view.outside:
+        say()
+        say(
+            f"{shelf.title} takes no new mail, because it is outside the parent folder. "
+            "Move it back, or add it to use_folders in the config file."
+        )
     show_staying(view)
 
 
@@ -69,6 +75,7 @@ def _as_json(view: Overview) -> dict[str, object]:
                 "messages": s.size,
                 "waiting": len(s.due) + len(s.later),
                 "patterns": s.folder.patterns,
+                "outside_parent": s in view.outside,
             }
             for s in view.shelves
         ],

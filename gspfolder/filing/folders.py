@@ -43,6 +43,7 @@ class Folder:
     patterns: tuple[str, ...] = ()
     used: float | None = None  # when it was proposed or last took mail; None if it has no kind of mail
     proved: bool = False  # it has been on the server
+    outside: bool = False  # its mailbox is neither under the parent nor matched by use_folders
 
     def title(self, parent: str) -> str:
         return self.path or self.keyword or f"{parent}/{self.name}"
@@ -50,6 +51,10 @@ class Folder:
     def mode(self, account_mode: Mode) -> Mode:
         """The owner's own folders cannot be keywords."""
         return Mode.FOLDERS if account_mode is Mode.KEYWORDS and self.origin is Origin.OWN else account_mode
+
+    def out_of_reach(self, account_mode: Mode) -> bool:
+        """It is still followed, but no mail may be put there."""
+        return self.outside and self.mode(account_mode) is not Mode.KEYWORDS
 
 
 def room(folders: Iterable[Folder], max_folders: int, mode: Mode, now: float) -> int:

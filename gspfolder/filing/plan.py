@@ -33,6 +33,7 @@ _CLOSED = {
     State.DELETED: Hold("you deleted or rejected its folder"),
     State.UNDONE: Hold("its folder was undone"),
 }
+_OUTSIDE = Hold("its folder is outside the parent folder; move the folder back, or add it to use_folders")
 _UNPROVED = Hold(f"its folder is not made until {MIN_MESSAGES} messages can go there")
 
 
@@ -46,7 +47,8 @@ def make_plan(
     for folder_id, mail in by_folder.items():
         folder = folders[folder_id]
         mode = folder.mode(rules.mode)
-        holds = [(one, _CLOSED.get(folder.state) or hold(one, mode, rules, now)) for one in mail]
+        closed = _CLOSED.get(folder.state) or (_OUTSIDE if folder.out_of_reach(rules.mode) else None)
+        holds = [(one, closed or hold(one, mode, rules, now)) for one in mail]
         coming = {one.message for one, reason in holds if reason is None or reason.passes}
         if not folder.proved and len(coming) < MIN_MESSAGES:
             holds = [(one, _UNPROVED if one.message in coming else reason) for one, reason in holds]

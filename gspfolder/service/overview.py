@@ -38,6 +38,10 @@ class Overview:
     doubled: int
 
     @property
+    def outside(self) -> list[Shelf]:
+        return [shelf for shelf in self.shelves if shelf.folder.out_of_reach(self.mode)]
+
+    @property
     def filed(self) -> int:
         return sum(shelf.size for shelf in self.shelves)
 

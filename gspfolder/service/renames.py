@@ -62,8 +62,13 @@ def _new_parent(work: Work, renames: dict[Mailbox, str]) -> str | None:
     """The parent's new name, if it is gone and its children have all moved under one new mailbox."""
     layout = work.layout
     moved = {mailbox.name: name for mailbox, name in renames.items() if layout.under_parent(mailbox.name)}
-    above = {new.removesuffix(old.removeprefix(layout.parent)) for old, new in moved.items()}
+    above = {
+        name
+        for name in (new.removesuffix(old.removeprefix(layout.parent)) for old, new in moved.items())
+        # Some of the children may have been renamed as well.
+        if all(new.startswith(name + layout.delimiter) for new in moved.values())
+    }
     old_names = {name for name, mailbox in mailboxes.by_name(work.db).items() if mailbox.listed}
-    if layout.parent in layout.listed or len(above) != 1 or above & (old_names | set(moved.values())):
+    if layout.parent in layout.listed or len(above) != 1 or above & old_names:
         return None
     return above.pop()

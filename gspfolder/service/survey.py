@@ -18,7 +18,9 @@ def survey(work: Work) -> dict[str, Status]:
     with db:
         follow_renames(work, renames)
         _note_list(work, watched)
-        _drop_and_adopt(work, watched, layout.own(work.job.account.use_folders))
+        own = layout.own(work.job.account.use_folders)  # again, since the parent may have been renamed
+        _drop_and_adopt(work, watched, own)
+        _note_outside(work, own)
     tracked, sent = {*watched, *_folder_names(work)}, layout.sent()
     with db:
         for name, mailbox in mailboxes.by_name(db).items():
@@ -97,3 +99,10 @@ def _drop_and_adopt(work: Work, watched: list[str], own: list[str]) -> None:
             folders.bind(db, existing.id, mailbox.id)
             if existing.state is State.DELETED:  # the owner has brought it back
                 set_fact(db, Fact.STALE, True)
+
+
+def _note_outside(work: Work, own: list[str]) -> None:
+    for folder, mailbox in folders.with_mailboxes(work.db):
+        outside = not work.layout.under_parent(mailbox.name) and mailbox.name not in own
+        if outside != folder.outside:
+            folders.set_outside(work.db, folder.id, outside)

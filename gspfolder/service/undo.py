@@ -132,8 +132,11 @@ def _clear_away(work: Work, in_scope: Callable[[Folder], bool]) -> int:
         f for f in folders.load(work.db).values() if f.origin is Origin.MADE and f.mailbox and in_scope(f)
     ]
     for folder in sorted(made, key=lambda folder: folder.path or "", reverse=True):  # children first
-        with work.carrying_on():
-            cleared += clear_away(work, mailboxes.get(work.db, folder.mailbox or 0).name, folder.id)
+        name = mailboxes.get(work.db, folder.mailbox or 0).name
+        # One that the owner has moved out of the parent stays, or it would be made again in there.
+        if work.layout.under_parent(name) or journal.created(work.db, name):
+            with work.carrying_on():
+                cleared += clear_away(work, name, folder.id)
     if journal.created(work.db, work.layout.parent) or folders.renamed_parent(
         work.db, work.job.account.parent
     ):

@@ -25,6 +25,7 @@ def load(db: Database) -> dict[int, Folder]:
             tuple(json.loads(row["patterns"])),
             row["used"],
             bool(row["proved"]),
+            bool(row["outside"]),
         )
         for row in db.execute(query)
     }
@@ -81,12 +82,16 @@ def bind(db: Database, folder: int, mailbox: int | None = None, keyword: str | N
 
 def unbind(db: Database, folder: int | None) -> None:
     """Undo has cleared its mailbox away."""
-    query = "UPDATE folders SET mailbox = NULL, state = iif(state = ?, ?, state) WHERE id = ?"
+    query = "UPDATE folders SET mailbox = NULL, outside = 0, state = iif(state = ?, ?, state) WHERE id = ?"
     db.execute(query, (State.ACTIVE, State.PROPOSED, folder))
 
 
 def set_state(db: Database, folder: int, state: State) -> None:
     db.execute("UPDATE folders SET state = ? WHERE id = ?", (state, folder))
+
+
+def set_outside(db: Database, folder: int, outside: bool) -> None:
+    db.execute("UPDATE folders SET outside = ? WHERE id = ?", (outside, folder))
 
 
 def rename(db: Database, folder: int, name: str) -> None:

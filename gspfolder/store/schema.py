@@ -115,4 +115,5 @@ MIGRATIONS = (
     ) WITHOUT ROWID;
     CREATE INDEX journal_items_by_message ON journal_items (message);
     """,
+    "ALTER TABLE folders ADD COLUMN outside INTEGER NOT NULL DEFAULT 0",
 )

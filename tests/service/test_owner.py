@@ -86,12 +86,41 @@ def test_mail_that_the_owner_fetches_back_from_the_archive_stays(settled):
     assert settled.cycle().filed == 0
 
 
-@pytest.mark.parametrize("name", ["Sorted/Päckchen & Co", "Sorted/Shops/Parcels", "Parcels"])
+@pytest.mark.parametrize("name", ["Sorted/Päckchen & Co", "Sorted/Shops/Parcels"])
 def test_a_renamed_or_moved_folder_is_followed(settled, name):
     old = settled.home("orders")
     settled.owner.rename(old, name)
     assert settled.receive("orders", 2) == {name: 2}
     assert old not in settled.owner.folders()
+
+
+@pytest.mark.parametrize("remedy", ["move back", "use_folders"])
+def test_a_folder_moved_out_of_the_parent_is_followed_but_takes_no_mail(settled, remedy):
+    orders = settled.home("orders")
+    others = settled.folders() - {orders}
+    settled.owner.rename(orders, "Parcels")
+    assert settled.receive("orders", 20) == {"INBOX": 20}
+    assert settled.folders() == others
+    assert "Parcels takes no new mail" in settled.command("status").out
+    assert "filed in Parcels" in settled.command("explain", letters.message_id("orders", 0)).out
+    assert "add it to use_folders" in settled.command("explain", letters.message_id("orders", 100)).out
+    if remedy == "move back":
+        settled.owner.rename("Parcels", orders)
+    else:
+        settled.configure(use_folders=["Parcels"])
+    tally = settled.cycle()
+    assert (tally.filed, tally.corrections) == (20, 0)
+    assert settled.home("orders") == (orders if remedy == "move back" else "Parcels")
+    assert "takes no new mail" not in settled.command("status").out
+
+
+def test_another_parent_in_the_config_holds_filing_until_the_old_one_is_renamed(settled):
+    orders = settled.home("orders")
+    settled.configure(parent="Auto")
+    assert settled.receive("orders", 2) == {"INBOX": 2}
+    settled.owner.rename("Sorted", "Auto")
+    settled.cycle()
+    assert settled.home("orders") == orders.replace("Sorted/", "Auto/")
 
 
 def test_two_folders_may_swap_names(settled):
@@ -233,11 +262,13 @@ def test_use_folders_set_after_a_plan_still_makes_no_twin(house):
     assert house.home("orders") == "Shopping" and len(house.folders()) == 3
 
 
-def test_an_own_folder_is_followed_out_of_use_folders_and_can_be_undone_after_leaving_it(house):
+def test_an_own_folder_takes_mail_only_while_in_use_folders_and_can_be_undone_after_leaving_it(house):
     house.configure(use_folders=["Shopping"])
     house.owner.seed(letters.letters("orders", 40, first=20), "Shopping")
     house.sorted().owner.rename("Shopping", "Parcels")
-    assert house.receive("orders", 10) == {"Parcels": 10}
+    assert house.receive("orders", 10) == {"INBOX": 10}
+    house.configure(use_folders=["Parcels"])
+    assert house.cycle().filed == 10
     house.configure()
     house.cycle()
     house.command("undo", "--all", "--yes")
@@ -245,7 +276,9 @@ def test_an_own_folder_is_followed_out_of_use_folders_and_can_be_undone_after_le
 
 
 def test_new_folders_go_under_a_renamed_parent(settled):
+    settled.owner.rename(settled.home("orders"), "Sorted/Parcels")
     settled.owner.rename("Sorted", "Auto")
+    assert settled.receive("orders", 2) == {"Auto/Parcels": 2}
     (folder,) = settled.receive("invoices", 10)
     assert folder.startswith("Auto/") and "Sorted" not in settled.owner.folders()
     settled.command("undo", "--all", "--yes")

@@ -41,6 +41,29 @@ def test_what_the_owner_moved_stays_and_keeps_its_folder(settled):
     assert settled.folders() == {interviews, "Sorted/Mine"}
 
 
+def test_a_folder_moved_out_of_the_parent_is_emptied_but_stays_where_the_owner_put_it(settled):
+    orders = settled.home("orders")
+    others = settled.folders() - {orders}
+    settled.owner.rename(orders, "Parcels")
+    settled.command("undo", "--all", "--yes")
+    assert settled.owner.folders() == ["INBOX", "Parcels"] and settled.home("orders") == "INBOX"
+    settled.command("resume", "--refile")
+    settled.cycle()
+    assert settled.folders() == others and settled.home("orders") == "INBOX"
+    settled.owner.rename("Parcels", "Sorted/Parcels")
+    settled.cycle()
+    assert settled.home("orders") == "Sorted/Parcels"
+
+
+def test_after_a_change_of_parent_undo_and_refile_move_everything_over(settled):
+    orders = settled.home("orders")
+    settled.configure(parent="Auto")
+    settled.command("undo", "--all", "--yes")
+    settled.command("resume", "--refile")
+    settled.cycle()
+    assert settled.home("orders") == orders.replace("Sorted/", "Auto/") and not settled.folders()
+
+
 def test_last_goes_back_one_cycle_at_a_time(settled):
     settled.receive("orders", 2)
     settled.receive("garden", 3)

@@ -4,7 +4,7 @@ import pytest
 
 from gspfolder.errors import Problem
 from gspfolder.mail.message import Message
-from gspfolder.store import database, mailboxes, messages, places, reports
+from gspfolder.store import database, folders, mailboxes, messages, places, reports
 from gspfolder.store.database import Fact, fact, open_store, read_store, set_fact
 
 
@@ -21,6 +21,15 @@ def test_a_migration_keeps_what_is_stored_and_is_whole_or_absent(tmp_path, monke
     monkeypatch.setattr(database, "MIGRATIONS", released)
     with pytest.raises(Problem, match="newer gspfolder"), open_store(path):
         pass
+
+
+def test_folders_from_the_first_schema_are_not_outside_the_parent(tmp_path, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(database, "MIGRATIONS", database.MIGRATIONS[:1])
+        with open_store(tmp_path / "store") as db, db:
+            db.execute("INSERT INTO folders (name, state, origin) VALUES ('Orders', 'active', 'made')")
+    with open_store(tmp_path / "store") as db:
+        assert [(folder.name, folder.outside) for folder in folders.load(db).values()] == [("Orders", False)]
 
 
 def test_looking_at_an_account_that_never_ran_leaves_no_state(tmp_path):
