@@ -55,9 +55,8 @@ def undo(
         paused = " Filing is paused." if everything else ""
         say(f"{job.name}: put back {count(undone.messages, 'message')}{removed}.{paused}")
         if undone.left and not undone.problems:
-            say(
-                f"{job.name}: left {undone.left:,} that are archived or deleted, or whose old folder is gone."
-            )
+            why = "marked as deleted, hidden from IMAP, or from a folder that is gone"
+            say(f"{job.name}: left {count(undone.left, 'message')} ({why}).")
         for text in undone.problems:
             invocation(ctx).fail(f"{job.name}: {text}", 1)
 

@@ -72,13 +72,13 @@ class Server(Session):
         counts = (values.get(key, 0) for key in ("UIDVALIDITY", "MESSAGES", "UIDNEXT", "UNSEEN"))
         return Status(*counts, modseq=values.get("HIGHESTMODSEQ") or None)  # type: ignore[misc]
 
-    def all_uids(self, last: int | None = None) -> set[int]:
+    def all_uids(self, *keys: str, last: int | None = None) -> set[int]:
         """From the top down: an expunge meanwhile shifts messages into the part still to be searched."""
         assert self.selected
         found: set[int] = set()
         step = self._at_most(SEARCH_WINDOW)
         for top in range(self.selected.exists, 0, -step):
-            found.update(self._search(f"{max(top - step + 1, 1)}:{top}"))
+            found.update(self._search(f"{max(top - step + 1, 1)}:{top}", *keys))
             if last and len(found) >= last:
                 return set(sorted(found)[-last:])
         return found

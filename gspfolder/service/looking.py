@@ -30,7 +30,7 @@ def confirmed(work: Work, mailbox_id: int, copies: Iterable[Place]) -> dict[Plac
         return {}
     selected = server.select(mailbox.name, write=True)
     summaries = server.summaries(sorted(by_uid)) if selected.validity == mailbox.validity else []
-    strangers = any(one.fingerprint != places.fingerprint(db, by_uid[one.uid]) for one in summaries)
+    strangers = any(one.fingerprint != places.fingerprint(db, by_uid[one.uid].message) for one in summaries)
     if strangers or selected.validity != mailbox.validity:
         with db:
             mailboxes.start_over(db, mailbox.id, selected.validity)

@@ -11,6 +11,7 @@ from gspfolder.filing.rules import DELETED
 from gspfolder.imap.server import BATCH
 from gspfolder.progress import Progress, unwatched
 from gspfolder.service.apply import carry_out
+from gspfolder.service.archived import archived_in_sight
 from gspfolder.service.job import Job
 from gspfolder.service.mirror import mirror
 from gspfolder.service.review import review
@@ -39,7 +40,7 @@ class Scope:
 @dataclass(frozen=True)
 class Undone:
     messages: int
-    left: int  # still filed, but archived or marked as deleted since, or their old folder is gone
+    left: int  # still filed, but marked as deleted or out of sight, or their old folder is gone
     folders: int
     problems: list[str]
 
@@ -55,9 +56,10 @@ def undo(job: Job, scope: Scope, progress: Progress = unwatched) -> Undone:
         if named and named.state is not State.DELETED:
             with work.db as db:
                 folders.set_state(db, named.id, State.UNDONE)
-        chosen = _chosen(work, scope, named)
-        count = _put_back(work, chosen)
-        settle_journal(work)
+        with archived_in_sight(work):
+            chosen = _chosen(work, scope, named)
+            count = _put_back(work, chosen)
+            settle_journal(work)
         review(work)
         touched = {filed.entry.folder for filed in chosen} | {named and named.id}
         cleared = _clear_away(work, lambda folder: everything or folder.id in touched)
@@ -98,16 +100,16 @@ def _chosen(work: Work, scope: Scope, named: Folder | None) -> list[Filed]:
 
 def _reversed(work: Work, filed: Filed) -> tuple[Entry, Item] | None:
     entry = replace(filed.entry, id=0, run=work.began, written=0, undoing=True, state=journal.Phase.OPEN)
-    home = mailboxes.get(work.db, entry.source or 0)
-    if not home.listed:
-        return None
     if entry.action is Action.MOVE:
+        home = mailboxes.get(work.db, entry.source or 0)
         back = replace(entry, source=entry.target, target=home.id, name=home.name)
-        return back, Item(filed.landed, filed.message)
-    # A label or keyword comes off the message where it lies, so one that the owner has archived keeps it.
+        return (back, Item(filed.landed, filed.message)) if home.listed else None
+    # A label or keyword comes off the message where it lies.
     place = places.get(work.db, filed.place)
+    if not place or not place.present:
+        return None
     name = mailboxes.get(work.db, entry.target).name if entry.target else entry.name
-    return (replace(entry, name=name), Item(filed.place, filed.message)) if place and place.present else None
+    return replace(entry, source=place.mailbox, name=name), Item(place.id, filed.message)
 
 
 def _put_back(work: Work, chosen: Iterable[Filed]) -> int:

@@ -125,13 +125,33 @@ _STANDING = f"""journal_items i JOIN journal j ON j.id = i.entry JOIN messages m
     JOIN places p ON p.id = landed
     WHERE outcome = '{Outcome.DONE}' AND NOT undoing AND present
       AND NOT (pinned AND action = '{Action.KEYWORD}')"""
+_STRAYED = f"""journal_items i JOIN journal j ON j.id = i.entry JOIN messages m ON m.id = i.message
+    JOIN places p ON p.id = landed JOIN places marked ON marked.id = place
+    WHERE outcome = '{Outcome.DONE}' AND NOT undoing AND NOT marked.present
+      AND (action = '{Action.LABEL}' AND p.present OR action = '{Action.KEYWORD}' AND NOT pinned)"""
 
 
 def standing_writes(db: Database) -> list[Filed]:
     """All filings that neither undo nor the owner has touched since, the oldest first."""
+    return _filed(db, _STANDING)
+
+
+def strayed_marks(db: Database) -> list[Filed]:
+    """Labels and keywords, not known to be off, whose message has left the mailbox where it got them."""
+    return _filed(db, _STRAYED)
+
+
+def _filed(db: Database, chosen: str) -> list[Filed]:
     entries = {row["id"]: _entry(row) for row in db.execute("SELECT * FROM journal WHERE NOT undoing")}
-    query = f"SELECT entry, i.message, place, landed FROM {_STANDING} ORDER BY entry, landed"
+    query = f"SELECT entry, i.message, place, landed FROM {chosen} ORDER BY entry, landed"
     return [Filed(entries[row[0]], *row[1:]) for row in db.execute(query)]
+
+
+def relocate(db: Database, filed: Filed, place: int) -> None:
+    """The message that got this label or keyword has been found in another place."""
+    query = """UPDATE OR IGNORE journal_items SET place = ?1, landed = iif(landed = place, ?1, landed)
+               WHERE entry = ?2 AND place = ?3"""
+    db.execute(query, (place, filed.entry.id, filed.place))
 
 
 def still_filed_in(db: Database, message: int) -> int | None:

@@ -65,13 +65,13 @@ def fingerprints(db: Database, mailbox: int) -> set[bytes]:
     return {fingerprint for (fingerprint,) in db.execute(query, (mailbox,))}
 
 
-def fingerprint(db: Database, place: Place) -> bytes:
-    return bytes(db.execute("SELECT fingerprint FROM messages WHERE id = ?", (place.message,)).fetchone()[0])
+def fingerprint(db: Database, message: int) -> bytes:
+    return bytes(db.execute("SELECT fingerprint FROM messages WHERE id = ?", (message,)).fetchone()[0])
 
 
 def add(
     db: Database, mailbox: int, uid: int, fingerprint: bytes, size: int, arrived: float, flags: Iterable[str]
-) -> None:
+) -> int:
     """Record a copy. One that was here before, under this UID or an earlier UIDVALIDITY, keeps its row."""
     db.execute(
         "INSERT INTO messages (fingerprint) VALUES (?) ON CONFLICT DO UPDATE SET dirty = 1", (fingerprint,)
@@ -93,9 +93,9 @@ def add(
     if earlier:
         query = "UPDATE places SET uid = ?, size = ?, arrived = ?, flags = ?, present = 1 WHERE id = ?"
         db.execute(query, (*values, earlier["id"]))
-    else:
-        query = "INSERT INTO places (uid, size, arrived, flags, mailbox, message) VALUES (?, ?, ?, ?, ?, ?)"
-        db.execute(query, (*values, mailbox, message))
+        return int(earlier["id"])
+    query = "INSERT INTO places (uid, size, arrived, flags, mailbox, message) VALUES (?, ?, ?, ?, ?, ?)"
+    return db.execute(query, (*values, mailbox, message)).lastrowid or 0
 
 
 def _change(db: Database, assignment: str, condition: str, values: tuple[object, ...]) -> None:

@@ -8,6 +8,7 @@ import pytest
 from gspfolder.cli.main import invoke
 from tests.faults import post
 from tests.faults.scene import SERVERS
+from tests.servers import quirks
 
 SETUPS = [
     *((kind, "folders") for kind in SERVERS),
@@ -111,4 +112,32 @@ def test_labels_and_keywords_are_taken_up_again_after_the_store_is_lost(scene):
     scene.deliver(new := post.posting("garden", 30))
     assert scene.cycle().tally.filed == 1
     assert (scene.filed().keys(), names_on(scene, new)) == (names, [garden])
+    scene.check_unharmed()
+
+
+@pytest.mark.parametrize("fault", [None, quirks.cut_before, quirks.cut_after])
+@pytest.mark.parametrize("scene", [s for s in SETUPS if s[1] != "folders"], ids="-".join, indirect=True)
+def test_undo_takes_labels_and_keywords_off_archived_mail(scene, fault):
+    owner, garden, chess = scene.owner, scene.name_of("garden"), scene.name_of("chess")
+    if "Archive" not in owner.folders():
+        owner.create("Archive")
+    owner.move([*owner.messages(subject="[garden]"), *owner.messages(subject="[chess]")], "Archive")
+    scene.cycle()
+    left_in_inbox = len(owner.messages())
+
+    def marked(name):
+        if "/" in name:
+            return len(owner.messages(name)) if name in owner.folders() else 0
+        return sum(name in held.flags for held in owner.messages("Archive"))
+
+    games = marked(chess)
+    if fault:
+        assert scene.attempt(lambda: scene.undo(folder=garden), quirks.on(["UID STORE"], fault))
+    assert scene.undo(folder=garden).problems == []
+    assert (marked(garden), marked(chess)) == (0, games)
+    tally = scene.cycle().tally
+    assert (tally.corrections, tally.fetched, tally.filed) == (0, 0, 0)
+    undone = scene.undo()
+    assert (undone.messages, undone.left, marked(chess)) == (games, 0, 0) and games
+    assert len(owner.messages()) == left_in_inbox and scene.filed() == {}
     scene.check_unharmed()

@@ -108,6 +108,12 @@ class Session:
         for key in keys:
             if key == "UID":
                 wanted = self._chosen(next(keys))
+            elif key == "KEYWORD":
+                keyword = next(keys)
+                wanted = [row for row in found if keyword in row[2].flags]
+            elif key == "X-GM-LABELS":
+                label = self.box.find(next(keys))
+                wanted = [row for row in found if label and row[2] in label.uids]
             elif key[0].isdigit():
                 wanted = [row for row in found if holds(key.encode(), row[0], len(self.selected.uids))]
             else:

@@ -153,13 +153,17 @@ def window(size):
         return b"%d" % min(size, int(found[0]))
 
     def quirk(command, forward):
-        *untagged, _ = forward(Command(b"window", "UID SEARCH", b"ALL"))
-        uids = [int(uid) for line in untagged if line.startswith(b"* SEARCH") for uid in line.split()[2:]]
-        shown = sorted(uids)[-size:]
+        def search(keys):
+            *lines, _ = forward(Command(b"window", "UID SEARCH", keys))
+            return {int(uid) for line in lines if line.startswith(b"* SEARCH") for uid in line.split()[2:]}
+
+        shown = sorted(search(b"ALL"))[-size:]
         numbers, _, rest = command.arguments.partition(b" ")
         if command.verb == "UID SEARCH":  # sequence numbers count only what is shown
+            by_uid = numbers == b"UID"
+            matching = search(command.arguments if by_uid else rest) if rest else set(shown)
             found = [
-                b"%d" % u for n, u in enumerate(shown, 1) if (holds(rest, u) if rest else holds(numbers, n))
+                b"%d" % u for n, u in enumerate(shown, 1) if u in matching and (by_uid or holds(numbers, n))
             ]
             return [b" ".join([b"* SEARCH", *found]) + b"\r\n", *command.reply("OK Done")]
         wanted = listed(uid for uid in shown if holds(numbers, uid, shown[-1]))
