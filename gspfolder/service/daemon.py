@@ -79,6 +79,8 @@ class Tender:
                 self._failures = 0
                 self._healthy.set()
                 return
+            if self._stop.wait(0.2):  # the signal to stop may have hit the cycle's processes first
+                return
             self._healthy.clear()
             self._failures += 1
             delay = retry_after(failure, self._failures, self.job.account.interval)

@@ -7,6 +7,7 @@ import threading
 import time
 from contextlib import suppress
 from dataclasses import dataclass
+from multiprocessing import resource_tracker
 from multiprocessing.connection import Connection
 
 from gspfolder.errors import Problem, SignInRefused, Throttled
@@ -38,7 +39,13 @@ def cycle_in_worker(job: Job, stop: threading.Event, alive: threading.Event) -> 
     context = multiprocessing.get_context("spawn")
     ours, theirs = context.Pipe()
     worker = context.Process(target=_work, args=(job, theirs, log.isEnabledFor(logging.DEBUG)))
-    worker.start()
+    # Ctrl-C reaches the worker too, but the daemon decides. A blocked signal stays so from its first instant.
+    resource_tracker.ensure_running()  # or start() would do this, and unblock the signal
+    mask = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+    try:
+        worker.start()
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, mask)
     theirs.close()
     try:
         return _follow(ours, stop, alive)
@@ -72,7 +79,7 @@ def _work(job: Job, pipe: Connection, debug: bool) -> None:
     from gspfolder.service.cycle import cycle, summary
 
     start_logging(debug)
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the daemon decides
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # for the processes that this one starts
     estimate = LoggedProgress(lambda line: log.info("%s: %s", job.name, line))
 
     def report(stage: str, done: int, total: int) -> None:

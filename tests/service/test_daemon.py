@@ -9,6 +9,7 @@ import sys
 import tempfile
 import time
 
+import pytest
 import tomlkit
 
 from gspfolder.service.daemon import retry_after
@@ -91,6 +92,24 @@ def test_sigterm_during_the_first_sort_stops_cleanly_and_the_next_run_finishes(h
         assert log() == "Watching test\nStopped\n"
         house.cycle()
     assert len(house.folders()) == 4 and house.owner.census() == before
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_a_stop_that_also_hits_a_starting_worker_is_no_error(house, number):
+    """Ctrl-C goes to the whole process group, and a supervisor's SIGTERM may."""
+    (house.folder / "sitecustomize.py").write_text(
+        f"import os, sys\nif '--multiprocessing-fork' in sys.orig_argv: os.killpg(0, {number:d})\n"
+    )
+    done = subprocess.run(
+        [sys.executable, "-m", "gspfolder", "--config", house.config, "run"],
+        env=os.environ | {"PYTHONPATH": str(house.folder)},
+        start_new_session=True,
+        capture_output=True,
+        text=True,
+        timeout=90,
+    )
+    assert (done.returncode, done.stderr) == (0, "Watching test\nStopped\n")
+    assert "Last error" not in house.command("status").out
 
 
 def test_retries_back_off_and_a_refused_password_waits_far_longer():
