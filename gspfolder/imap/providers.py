@@ -30,7 +30,6 @@ class Provider:
     sign_in: Literal["password", "oauth"] = "password"
     port: int = 993
     security: Literal["tls", "starttls"] = "tls"
-    parent: str = "Sorted"
     needs_ca_file: bool = False
     other_hosts: tuple[str, ...] = ()
     oauth: Endpoints | None = None
@@ -109,7 +108,6 @@ PROVIDERS = (
         "under Advanced settings and point ca_file at cert.pem",
         port=1143,
         security="starttls",
-        parent="Folders/Sorted",
         needs_ca_file=True,
     ),
 )

@@ -1,4 +1,4 @@
-"""systemd's notification protocol: readiness, the watchdog and a status line."""
+"""systemd's notification protocol: readiness and the watchdog."""
 
 import os
 import socket

@@ -22,6 +22,6 @@ def test_an_address_finds_its_provider(address, name):
 
 @pytest.mark.parametrize("provider", providers.PROVIDERS, ids=lambda provider: provider.name)
 def test_every_provider_makes_a_valid_account(provider):
-    settings = {key: getattr(provider, key) for key in ("host", "port", "security", "parent")}
+    settings = {key: getattr(provider, key) for key in ("host", "port", "security")}
     account = Account(username="ann", **settings)
     assert providers.for_host(account.host) is (None if account.host == "127.0.0.1" else provider)
