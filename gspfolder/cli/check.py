@@ -30,6 +30,6 @@ def check(ctx: typer.Context, account: AccountOption = None, as_json: JsonOption
         }
         for label, text in rows.items():
             if text:
-                say(f"  {label:<12} {text}")
+                say(text, f"  {label:<12} ")
         for warning in result.warnings:
-            say(f"  {warning}")
+            say(warning, f"  {'Note':<12} ")

@@ -26,10 +26,9 @@ YesOption = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first."
 
 @dataclass
 class Invocation:
-    """The global options, and the exit code so far."""
+    """The --config option, and the exit code so far."""
 
-    config: Path | None
-    debug: bool
+    config: Path | None = None
     exit_code: int = 0
 
     def config_path(self) -> Path:
@@ -68,11 +67,15 @@ def jobs(ctx: typer.Context, only: str | None) -> list[Job]:
 
 
 def each_account(ctx: typer.Context, only: str | None, act: Callable[[Job], T]) -> dict[str, T]:
+    return each_job(ctx, jobs(ctx, only), act)
+
+
+def each_job(ctx: typer.Context, chosen: list[Job], act: Callable[[Job], T]) -> dict[str, T]:
     """The results by account name. An account that fails gets one line, and the others go on."""
     from gspfolder.service.trouble import as_problem
 
     results = {}
-    for job in jobs(ctx, only):
+    for job in chosen:
         try:
             results[job.name] = act(job)
         except (typer.Abort, typer.Exit):

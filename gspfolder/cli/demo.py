@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from gspfolder.cli.context import JsonOption
-from gspfolder.cli.output import count, emit_json, folder_list, progress, say
+from gspfolder.cli.output import count, emit_json, folder_list, progress, say, tell
 from gspfolder.progress import unwatched
 
 if TYPE_CHECKING:
@@ -82,14 +82,11 @@ def _keep_serving(job: Job, password: str) -> None:
     from gspfolder.service.stopping import Stopped, stoppable
 
     account = job.account
-    sys.stdout.flush()
-    print(
-        f"\nOpen it in a mail client: server {account.host}, port {account.port}, no encryption,\n"
-        f"user {account.username}, password {password}. Ctrl-C stops it and leaves nothing behind.",
-        file=sys.stderr,
-    )
+    tell("")
+    tell(f"Open it in a mail client: server {account.host}, port {account.port}, no encryption,")
+    tell(f"user {account.username}, password {password}. Ctrl-C stops it and leaves nothing behind.")
     with suppress(Stopped, KeyboardInterrupt), stoppable(unwatched) as report:
         while True:
             time.sleep(SERVE_INTERVAL)
             if line := summary(cycle(job, report)):
-                print(line, file=sys.stderr)
+                tell(line)

@@ -10,38 +10,54 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from gspfolder.cli.cluster import load
-from gspfolder.cli.context import AccountOption, JsonOption, engine_settings
-from gspfolder.cli.live import own_folder_mail
+from gspfolder.cli.context import AccountOption, JsonOption, each_account, engine_settings
 from gspfolder.cli.output import count, emit_json, progress, say, table
 from gspfolder.errors import UsageError
 from gspfolder.learning.settings import MAX_K, Settings
 
 if TYPE_CHECKING:
     from gspfolder.mail.message import Message
+    from gspfolder.service.job import Job
+
+_TABLES = {
+    "with_k": "Every message put into one of {folders} groups, and scored by the pairs of messages that "
+    "belong together. F1 and ARI sum that up; 1 is best.",
+    "as_shipped": "Into new folders, with doubtful mail left out. Coverage is the share filed, and purity "
+    "the share of that which lies with its own kind.",
+    "own_folders": "Into the existing folders, learning from earlier mail. Accuracy is the share guessed "
+    "right, coverage the share filed, and precision the share of that filed right.",
+}
+_METHODS = {
+    "default": "what gspfolder uses",
+    "sender": "a folder for each busy sender or list",
+    "kmeans": "groups by words, from random starts",
+    "gsp-means": "the same, started from subject patterns",
+    "gsp-pcl": "a classifier taught by subject patterns",
+    "flat": "chooses among all folders at once",
+    "hierarchy": "chooses level by level",
+}
 
 
 def evaluate(
     ctx: typer.Context,
     path: Annotated[
         Path | None,
-        typer.Argument(
-            metavar="[PATH]", help="Local mail in folders. Without it, your accounts' own folders."
-        ),
+        typer.Argument(metavar="PATH", help="Local mail in folders. Without it, your accounts' own folders."),
     ] = None,
     account: AccountOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Score the methods against existing folders. Changes nothing."""
+    """Measure how well mail is sorted, against existing folders.
+
+    Changes nothing.
+    """
     if path and account:
         raise UsageError("Give a PATH or --account, not both.")
-    settings = engine_settings(ctx)
     if path:
-        result = _local(path, settings)
+        result = _local(path, engine_settings(ctx))
         results = {str(path): result}
     else:
-        result = results = {
-            name: _own(mail, paths, settings) for name, mail, paths in own_folder_mail(ctx, account)
-        }
+        result = results = each_account(ctx, account, _live)
     if as_json:
         emit_json(result)
         return
@@ -63,6 +79,14 @@ def _local(path: Path, settings: Settings) -> dict[str, Any]:
     return _own(messages, [tuple(folder.split("/")) for folder in folders], settings) | comparison
 
 
+def _live(job: Job) -> dict[str, Any]:
+    from gspfolder.service.own_mail import own_mail
+
+    with progress() as report:
+        mail = own_mail(job, report)
+    return _own(mail.messages, mail.paths, job.engine)
+
+
 def _own(messages: Sequence[Message], paths: Sequence[tuple[str, ...]], settings: Settings) -> dict[str, Any]:
     from gspfolder.learning.own import trial
 
@@ -79,15 +103,10 @@ def _own(messages: Sequence[Message], paths: Sequence[tuple[str, ...]], settings
 
 def _show(name: str, scores: dict[str, Any]) -> None:
     say(f"{name}: {count(scores['messages'], 'message')} in {count(scores['folders'], 'folder')}")
-    for key, title in (
-        ("with_k", f"With k = {scores['folders']}, over pairs of messages"),
-        ("as_shipped", "As shipped: doubtful mail stays unfiled"),
-        ("own_folders", "Into these very folders, learning from the mail that came before"),
-    ):
+    for key, title in _TABLES.items():
         if methods := scores["messages"] and scores.get(key):
             say()
-            say(title)
-            columns = [
-                {"f1": "F1", "ari": "ARI"}.get(column, column) for column in next(iter(methods.values()))
-            ]
-            table(["method", *columns], ([method, *values.values()] for method, values in methods.items()))
+            say(title.format(folders=scores["folders"]))
+            columns = [{"f1": "F1", "ari": "ARI"}.get(key, key) for key in next(iter(methods.values()))]
+            rows = ([method, *values.values(), _METHODS[method]] for method, values in methods.items())
+            table(["method", *columns, ""], rows)

@@ -20,7 +20,7 @@ MOST = 5
 def explain(
     ctx: typer.Context,
     words: Annotated[
-        list[str], typer.Argument(metavar="QUERY...", help="A Message-ID, or words of the subject.")
+        list[str], typer.Argument(metavar="QUERY", help="A Message-ID, or words of the subject.")
     ],
     account: AccountOption = None,
     as_json: JsonOption = False,
@@ -71,7 +71,7 @@ def _show(account: str, why: Explanation) -> None:
     ]
     for label, values in rows:
         for number, value in enumerate(filter(None, values)):
-            say(f"  {'' if number else label:<12} {value}")
+            say(value, f"  {'' if number else label:<12} ")
 
 
 def _as_json(account: str, why: Explanation) -> dict[str, object]:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import typer
 
-from gspfolder.cli.context import AccountOption, YesOption, confirm, each_account, invocation
+from gspfolder.cli.context import AccountOption, YesOption, confirm, each_job, invocation, jobs
 from gspfolder.cli.output import progress, say
 
 if TYPE_CHECKING:
@@ -26,6 +26,7 @@ def forget(ctx: typer.Context, account: AccountOption = None, yes: YesOption = F
 
     config, _ = load(invocation(ctx).config_path())
     strays = {store.parent.name for store in config.state_dir.glob(f"*/{STORE}")} - config.accounts.keys()
+    chosen = [] if account in strays else jobs(ctx, account)
     confirm(f"Forget {account or 'every account'}, so that undo is no longer possible?", yes)
     if account in strays:
         _remove_state(config.state_dir / account)
@@ -37,7 +38,7 @@ def forget(ctx: typer.Context, account: AccountOption = None, yes: YesOption = F
         secret = ", and removed its secret" if secrets.forget(job.name, job.account) else ""
         say(f"{job.name}: {state}{secret}. Its entry in the config file is still there.")
 
-    each_account(ctx, account, one)
+    each_job(ctx, chosen, one)
     # Not unasked: another config file may share the state folder.
     for name in sorted(strays) if account is None else ():
         say(f'{name}: is not in the config; to remove its state: `gspfolder forget --account "{name}"`.')

@@ -95,8 +95,10 @@ def _offer_own_folders(job: Job, ask: bool) -> list[str]:
     if result.coverage < WORTH_OFFERING:
         say("Too little of their mail could have been filed with confidence, so they are left alone.")
         return []
-    say(f"Replaying their recent mail, gspfolder would have filed {result.coverage:.0%} of it,")
-    say(f"and {result.precision:.0%} of that where you put it.")
+    say(
+        f"Replaying their recent mail, gspfolder would have filed {result.coverage:.0%} of it, "
+        f"and {result.precision:.0%} of that where you put it."
+    )
     if not ask:
         say('To have it file there too, add --use-folders "*".')
     return ["*"] if ask and typer.confirm("File into your own folders too?") else []

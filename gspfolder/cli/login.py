@@ -9,10 +9,9 @@ from typing import TYPE_CHECKING
 
 import typer
 
-from gspfolder.cli.context import AccountOption, each_account, jobs
-from gspfolder.cli.output import say
+from gspfolder.cli.context import AccountOption, each_job, jobs
+from gspfolder.cli.output import say, tell
 from gspfolder.errors import UsageError
-from gspfolder.service.logs import printable
 
 if TYPE_CHECKING:
     from gspfolder.config import Account
@@ -24,10 +23,11 @@ def login(ctx: typer.Context, account: AccountOption = None) -> None:
 
     The password is asked for, or read from a pipe.
     """
-    if account is None and not sys.stdin.isatty() and len(jobs(ctx, None)) > 1:
+    chosen = jobs(ctx, account)
+    if len(chosen) > 1 and not sys.stdin.isatty():
         # Guessing would show one server the password of another.
         raise UsageError("There are several accounts and no terminal to ask on; name one with --account.")
-    each_account(ctx, account, _log_in)
+    each_job(ctx, chosen, _log_in)
 
 
 def _log_in(job: Job) -> None:
@@ -62,7 +62,7 @@ def _password(account: Account) -> str:
     if provider and provider.sign_in == "oauth":
         raise UsageError(f"{provider.advice}.")
     if provider:
-        _tell(f"{provider.advice}.")
+        tell(f"{provider.advice}.")
     password = _ask(f"password for {account.username} on {account.host}")
     if provider and re.fullmatch(r"\s*([a-z]{4}\s*){4}", password):
         return "".join(password.split())  # an app password, as copied from the provider's page
@@ -76,12 +76,12 @@ def _authorize(name: str, account: Account) -> None:
     question = "client secret of your OAuth app"
     client_secret = _ask(question).strip() if oauth.endpoints(account).needs_client_secret else None
     try:
-        grant = consent.obtain(account, client_secret, _tell)
+        grant = consent.obtain(account, client_secret, tell)
     except oauth.Denied as error:
         if client_secret or error.code != "invalid_client":
             raise
-        _tell(str(error))
-        grant = consent.obtain(account, _ask(question).strip(), _tell)
+        tell(str(error))
+        grant = consent.obtain(account, _ask(question).strip(), tell)
     with connect(name, account, grant.access_token):
         oauth.save(name, account, grant)
 
@@ -99,7 +99,3 @@ def _ask(what: str) -> str:
     if not answer:
         raise UsageError(f"No {what} was given; type it at the prompt, or pipe it in.")
     return answer
-
-
-def _tell(line: str) -> None:
-    print(printable(line), file=sys.stderr, flush=True)

@@ -78,13 +78,13 @@ def _options(
 
     Try `gspfolder demo`, then set up your own account with `gspfolder init`.
     """
-    ctx.obj.config, ctx.obj.debug = config, debug
+    ctx.obj.config = config
     start_logging(debug)
 
 
 def invoke(arguments: list[str]) -> int:
     """Run one command line and return its exit code."""
-    invocation = Invocation(None, False)
+    invocation = Invocation()
     try:
         app(arguments, prog_name="gspfolder", obj=invocation)
     except SystemExit as ending:

@@ -2,6 +2,8 @@
 
 import json
 import logging
+import os
+import re
 import shutil
 import sys
 import textwrap
@@ -14,28 +16,43 @@ from typing import TextIO
 from gspfolder.progress import Progress
 from gspfolder.service.logs import LoggedProgress, printable
 
-
-def say(line: str = "") -> None:
-    print(_wrapped(printable(line), sys.stdout))
+SAMPLES = 2
 
 
-def complain(line: str) -> None:
-    print(_wrapped(f"gspfolder: {printable(line)}", sys.stderr), file=sys.stderr)
+def say(text: str = "", lead: str = "") -> None:
+    """One line. If it has to be wrapped, the text stays clear of the column that `lead` fills."""
+    _print(_wrapped(printable(text), lead, sys.stdout).rstrip())
 
 
-def _wrapped(line: str, stream: TextIO) -> str:
-    """A terminal would break a long line in the middle of a word. A pipe gets it whole."""
-    width = shutil.get_terminal_size().columns
-    if len(line) <= width or not stream.isatty():
-        return line
-    indent = line[: len(line) - len(line.lstrip())] * 2
-    return textwrap.fill(
-        line, width, subsequent_indent=indent, break_long_words=False, break_on_hyphens=False
-    )
+def tell(text: str) -> None:
+    """A line for the user that is no part of the result."""
+    print(_wrapped(printable(text), "", sys.stderr), file=sys.stderr, flush=True)
+
+
+def complain(text: str) -> None:
+    tell(f"gspfolder: {text}")
 
 
 def emit_json(value: object) -> None:
-    print(json.dumps(value, indent=2))
+    _print(json.dumps(value, indent=2))
+
+
+def _print(text: str) -> None:
+    try:
+        print(text, flush=True)
+    except BrokenPipeError:  # the reader has seen enough, as `head` does, but the work must be finished
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+def _wrapped(text: str, lead: str, stream: TextIO) -> str:
+    """A terminal would break a long line in the middle of a word. A pipe gets it whole."""
+    if not stream.isatty():
+        return lead + text
+    width = max(shutil.get_terminal_size().columns - len(lead), 20)
+    # A `command` stays on one line, so that it can be copied.
+    text = re.sub(r"`[^`]{1,60}`", lambda command: command[0].replace(" ", "\0"), text)
+    lines = textwrap.wrap(text, width, break_long_words=False, break_on_hyphens=False)
+    return lead + ("\n" + " " * len(lead)).join(lines).replace("\0", " ")
 
 
 def count(number: int, noun: str) -> str:
@@ -51,7 +68,7 @@ def iso(seconds: float | None) -> str | None:
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[str | int | float]]) -> None:
-    """Aligned columns, numbers to the right."""
+    """Aligned columns, numbers to the right. Only the last column is wrapped."""
     from rich.cells import cell_len
 
     body = [list(row) for row in rows]
@@ -60,8 +77,8 @@ def table(header: Sequence[str], rows: Iterable[Sequence[str | int | float]]) ->
     widths = [max(cell_len(line[column]) for line in lines) for column in range(len(header))]
     for line in lines:
         pads = (" " * (width - cell_len(cell)) for cell, width in zip(line, widths, strict=True))
-        cells = (p + c if right else c + p for c, p, right in zip(line, pads, numeric, strict=True))
-        print("  ".join(cells).rstrip())
+        *cells, last = (p + c if right else c + p for c, p, right in zip(line, pads, numeric, strict=True))
+        say(last.rstrip(), "".join(f"{cell}  " for cell in cells))
 
 
 def _cell(value: str | int | float) -> str:
@@ -70,26 +87,27 @@ def _cell(value: str | int | float) -> str:
     return f"{value:,}" if isinstance(value, int) else f"{value:.2f}"
 
 
-def folder_list(folders: Iterable[tuple[str, int, Iterable[str]]], samples: int = 2) -> None:
+def folder_list(folders: Iterable[tuple[str, int, Iterable[str]]]) -> None:
     """Each folder's count and name, and below them a few of its subjects."""
+    for name, size, subjects in folders:
+        say(name, f"{size:7,}  ")
+        distinct = dict.fromkeys(" ".join(printable(subject).split()) for subject in subjects)
+        for subject in [subject for subject in distinct if subject][:SAMPLES]:
+            excerpt(subject, " " * 9 + "· ")
+
+
+def excerpt(text: str, lead: str) -> None:
+    """As much of the text as fits on one line."""
     from rich.cells import cell_len, set_cell_size
 
-    width = max(shutil.get_terminal_size().columns - 10, 20)
-    for name, size, subjects in folders:
-        say(f"{size:7,}  {name}")
-        distinct = dict.fromkeys(" ".join(printable(subject).split()) for subject in subjects)
-        for subject in [subject for subject in distinct if subject][:samples]:
-            say(
-                " " * 9
-                + "· "
-                + (subject if cell_len(subject) < width else set_cell_size(subject, width - 2) + "…")
-            )
+    width = max(shutil.get_terminal_size().columns - len(lead), 20)
+    say(text if cell_len(text) <= width else set_cell_size(text, width - 1) + "…", lead)
 
 
 @contextmanager
 def progress() -> Iterator[Progress]:
-    """A bar with an estimate on a terminal; elsewhere a log line now and then."""
-    if not sys.stderr.isatty():
+    """A bar with an estimate on a terminal. Elsewhere, and under NO_COLOR, a log line now and then."""
+    if not sys.stderr.isatty() or os.environ.get("NO_COLOR"):
         yield LoggedProgress(logging.getLogger("gspfolder").info)
         return
     from rich import progress as bars

@@ -13,7 +13,7 @@ def pause(ctx: typer.Context, account: AccountOption = None) -> None:
     from gspfolder.service import switch
 
     for name in each_account(ctx, account, switch.pause):
-        say(f"{name}: paused.")
+        say(f"{name}: paused until `gspfolder resume`.")
 
 
 def resume(

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from gspfolder.cli.cluster import load
 from gspfolder.cli.context import AccountOption, each_account, engine_settings
 from gspfolder.cli.output import progress, say
 from gspfolder.errors import UsageError
@@ -24,7 +25,7 @@ def report(
     output: Annotated[Path, typer.Option("--output", "-o", metavar="FILE", help="The page to write.")],
     paths: Annotated[
         list[Path] | None,
-        typer.Argument(metavar="[PATH]...", help="Local mail, or the saved output of `cluster --json`."),
+        typer.Argument(metavar="PATH", help="Local mail, or the saved output of `cluster --json`."),
     ] = None,
     plan: Annotated[bool, typer.Option("--plan", help="Look at the server first, as `plan` does.")] = False,
     account: AccountOption = None,
@@ -40,6 +41,8 @@ def report(
         with read_store(job.database) as db:
             return page.account_section(db, job)
 
+    if paths and (plan or account):
+        raise UsageError("--plan and --account are for your accounts; leave them out, or the PATH.")
     if not paths:
         sections = list(each_account(ctx, account, one).values())
     elif all(path.suffix.lower() == ".json" for path in paths):
@@ -76,14 +79,11 @@ def _saved(path: Path) -> Section:
 
 def _local(ctx: typer.Context, paths: list[Path]) -> Section:
     from gspfolder.learning.engine import sort
-    from gspfolder.mail import local
-    from gspfolder.mail.bulk import parse_all
     from gspfolder.service.overview import NO_FOLDER
     from gspfolder.service.page import Card, Sample, Section
 
     with progress() as report:
-        report("Reading mail", 0, 0)
-        messages = list(parse_all(mail.raw for path in paths for mail in local.read(path)))
+        messages = load(paths, report).messages
         names = sort(messages, engine_settings(ctx), progress=report)
     folders = defaultdict(list)
     for name, message in zip(names, messages, strict=True):

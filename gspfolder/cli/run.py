@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import os
-import sys
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from gspfolder.cli.context import AccountOption, JsonOption, each_account, invocation, jobs
-from gspfolder.cli.output import emit_json, progress, say
+from gspfolder.cli.output import emit_json, progress, say, tell
+from gspfolder.errors import UsageError
 
 if TYPE_CHECKING:
     from gspfolder.service.job import Job
@@ -25,10 +25,11 @@ def run(
     if once:
         _once(ctx, account, as_json)
         return
+    if as_json:
+        raise UsageError("--json prints the result of one cycle; add --once.")
     from gspfolder.service.daemon import serve
 
     serve(jobs(ctx, account))
-    sys.stdout.flush()
     os._exit(invocation(ctx).exit_code)  # a thread that waits on a silent server must not hold up the stop
 
 
@@ -57,7 +58,7 @@ def _once(ctx: typer.Context, account: str | None, as_json: bool) -> None:
     try:
         results = each_account(ctx, account, one_cycle)
     except Stopped:
-        print("Stopped. The next run goes on from here.", file=sys.stderr)
+        tell("Stopped. The next run goes on from here.")
         return
     if as_json:
         emit_json({"accounts": list(results.values())})

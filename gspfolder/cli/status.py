@@ -36,12 +36,14 @@ def status(ctx: typer.Context, account: AccountOption = None, as_json: JsonOptio
 def _show(view: Overview) -> None:
     failing = view.last_error is not None and view.last_error[0] > (view.last_good or 0)
     state = "failing" if failing else "healthy" if view.last_good else "not run yet"
-    say(f"{view.name}: {state}{', paused' if view.paused else ''}")
+    say(f"{view.name}: {state}{', paused until `gspfolder resume`' if view.paused else ''}")
     say(f"Last good cycle: {moment(view.last_good)}")
     if view.last_error:
-        say(f"Last error:      {moment(view.last_error[0])}  {view.last_error[1]}")
+        say(f"{moment(view.last_error[0])}  {view.last_error[1]}", "Last error:      ")
     if view.doubled:
-        say(f"In two folders:  {count(view.doubled, 'message')}, by another client. Both copies are kept.")
+        say(
+            f"{count(view.doubled, 'message')}, by another client. Both copies are kept.", "In two folders:  "
+        )
     if view.shelves:
         say()
         rows = ((shelf.size, len(shelf.due) + len(shelf.later), shelf.title) for shelf in view.shelves)

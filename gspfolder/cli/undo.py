@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from gspfolder.cli.context import AccountOption, YesOption, confirm, each_account, invocation
+from gspfolder.cli.context import AccountOption, YesOption, confirm, each_job, invocation, jobs
 from gspfolder.cli.output import count, moment, progress, say
 from gspfolder.errors import UsageError
 
@@ -22,9 +22,11 @@ def undo(
     last: Annotated[bool, typer.Option("--last", help="What the last cycle filed.")] = False,
     since: Annotated[
         str | None,
-        typer.Option(metavar="T", help="What was filed since a time (2026-05-31 14:00) or age (2h)."),
+        typer.Option(metavar="TIME", help="What was filed since a time (2026-05-31 14:00) or age (2h)."),
     ] = None,
-    folder: Annotated[str | None, typer.Option(metavar="F", help="What was filed into this folder.")] = None,
+    folder: Annotated[
+        str | None, typer.Option(metavar="NAME", help="What was filed into this folder.")
+    ] = None,
     everything: Annotated[bool, typer.Option("--all", help="Everything. Also pauses filing.")] = False,
     yes: YesOption = False,
     account: AccountOption = None,
@@ -37,10 +39,11 @@ def undo(
     from gspfolder.service import undo as service
 
     if sum((last, since is not None, bool(folder), everything)) != 1:
-        raise UsageError("Say what to undo with one of --last, --since T, --folder F and --all.")
+        raise UsageError("Say what to undo with one of --last, --since TIME, --folder NAME and --all.")
     scope = service.Scope(last, None if since is None else _moment(since), folder)
     what = f"into {folder}" if folder else "by the last cycle" if last else "so far"
     what = what if since is None else f"since {moment(scope.since)}"
+    chosen = jobs(ctx, account)
     confirm(f"Put back the mail filed {what}?", yes)
     unknown: list[str] = []
 
@@ -53,14 +56,16 @@ def undo(
             return
         removed = f", removed {count(undone.folders, 'empty folder')}" if undone.folders else ""
         paused = " Filing is paused." if everything else ""
-        say(f"{job.name}: put back {count(undone.messages, 'message')}{removed}.{paused}")
+        nothing = not (undone.messages or undone.left or undone.problems)
+        done = "nothing to put back" if nothing else f"put back {count(undone.messages, 'message')}"
+        say(f"{job.name}: {done}{removed}.{paused}")
         if undone.left and not undone.problems:
             why = "marked as deleted, hidden from IMAP, or from a folder that is gone"
             say(f"{job.name}: left {count(undone.left, 'message')} ({why}).")
         for text in undone.problems:
             invocation(ctx).fail(f"{job.name}: {text}", 1)
 
-    if len(each_account(ctx, account, one)) == len(unknown) > 0:  # one account that has the folder is enough
+    if len(each_job(ctx, chosen, one)) == len(unknown) > 0:  # one account that has the folder is enough
         raise UsageError("\n".join(unknown))
 
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import textwrap
 from collections import Counter
 from dataclasses import asdict
 from pathlib import Path
@@ -11,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from gspfolder.cli.context import JsonOption
-from gspfolder.cli.output import count, emit_json, progress, say, table
+from gspfolder.cli.output import count, emit_json, excerpt, progress, say, table
 from gspfolder.errors import UsageError
 
 if TYPE_CHECKING:
@@ -29,11 +28,11 @@ def words(
     ],
     word: Annotated[
         str | None,
-        typer.Option("--word", "-w", metavar="WORD", help="Show its collocates and similar words."),
+        typer.Option("--word", "-w", metavar="WORD", help="Show its neighbours and similar words."),
     ] = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Show a mailbox's word profile, learned stop list and banners."""
+    """Show the words and footers that sorting ignores in local mail."""
     from gspfolder.text import tokens
     from gspfolder.text.banners import Banners
     from gspfolder.text.collocations import Collocations
@@ -105,7 +104,7 @@ def _show_mailbox(result: dict[str, Any]) -> None:
     say(f"{count(profile['tokens'], 'word')}, {profile['types']:,} different.")
     say(f"The 100 most frequent make up {profile['top_100_share']:.0%} of the text.")
     say()
-    say("Zipf profile")
+    say("Zipf profile: word frequencies against the law that ordinary text follows")
     table(
         ["rank", "frequency against Zipf's law"],
         ([r, f"{e:+.0%}"] for r, e in profile["rank_errors"].items()),
@@ -116,26 +115,28 @@ def _show_mailbox(result: dict[str, Any]) -> None:
         ["times seen", "words", "expected"], ([f, f"{s:.1%}", f"{1 / (f * (f + 1)):.1%}"] for f, s in shares)
     )
     say()
-    say(f"Stop list ({count(len(result['stop_list']), 'word')})")
-    for line in textwrap.wrap(" ".join(result["stop_list"]), 76) or ["Too little text to learn from."]:
-        say(f"  {line}")
+    say(f"Stop list: {count(len(result['stop_list']), 'word')} too common to tell mail apart")
+    say(" ".join(result["stop_list"]) or "Too little text to learn from.", "  ")
     say()
     banners = result["banners"]
-    say(
-        f"Banners ({len(banners):,}"
-        + (f"; the first {SHOWN}, and --json gives all)" if banners[SHOWN:] else ")")
-    )
+    say(f"Banners: {count(len(banners), 'repeated text')} such as footers, and the messages with each")
     for banner in banners[:SHOWN]:
         text = " ".join(word for word in banner["text"].split() if word.strip("-_=*~"))
-        say(f"{banner['messages']:7,}  {text[:99] + '…' if text[100:] else text}")
+        excerpt(text, f"{banner['messages']:7,}  ")
+    if banners[SHOWN:]:
+        say(f"These are the first {SHOWN}; --json gives all.")
 
 
 def _show_word(found: dict[str, Any]) -> None:
     say(f"{found['word']!r} occurs {count(found['frequency'], 'time')} outside banners.")
     if found["collocates"]:
         say()
+        say(
+            "L5 to R5 count each neighbour from five words to the left to five to the right. Q_peak is 1 "
+            "if it keeps to one position, and Qw also rewards words that are rare in ordinary text."
+        )
         rows = ([row["word"], row["q_w"], row["q_peak"], *row["counts"]] for row in found["collocates"])
-        table(["collocate", "Qw", "Q_peak", *POSITIONS], rows)
+        table(["neighbour", "Qw", "Q_peak", *POSITIONS], rows)
     if found["similar"]:
         say()
-        table(["similar word", "S"], ([row["word"], row["similarity"]] for row in found["similar"]))
+        table(["similar word", "similarity"], ([row["word"], row["similarity"]] for row in found["similar"]))

@@ -70,7 +70,10 @@ def summary(result: Result) -> str:
         (tally.fetched, "read {:,}"),
         (tally.unreadable, "{:,} unreadable"),
         (tally.corrections, "{:,} corrected by you"),
-        (tally.folder_changes, "{:,} folder changes followed"),
+        (
+            tally.folder_changes,
+            "{:,} folder changes followed" if tally.folder_changes > 1 else "1 folder change followed",
+        ),
         (tally.trained, "trained"),
         (tally.created, "{:,} new folders" if tally.created > 1 else "1 new folder"),
         (tally.filed, "filed {:,}"),

@@ -14,6 +14,7 @@ from gspfolder.service.apply import carry_out
 from gspfolder.service.archived import archived_in_sight
 from gspfolder.service.job import Job
 from gspfolder.service.mirror import mirror
+from gspfolder.service.overview import titles
 from gspfolder.service.review import review
 from gspfolder.service.settle import settle_journal
 from gspfolder.service.shelves import clear_away
@@ -77,13 +78,13 @@ def _look_into_former_folders(work: Work) -> None:
 
 def _named(work: Work, written: str) -> Folder:
     current = sorted(folders.load(work.db).values(), key=lambda folder: folder.state is State.DELETED)
-    parent = work.job.account.parent
+    shown = titles(work.db, work.job)
     for folder in current:
         on_server = mailboxes.get(work.db, folder.mailbox).name if folder.mailbox else ""
-        spellings = (folder.title(parent), folder.name, on_server)
+        spellings = (shown[folder.id], folder.name, on_server)
         if written.strip("/ ").casefold() in (spelling.casefold() for spelling in spellings if spelling):
             return folder
-    close = get_close_matches(written, [name for f in current for name in (f.title(parent), f.name)], n=1)
+    close = get_close_matches(written, [name for f in current for name in (shown[f.id], f.name)], n=1)
     fix = f'did you mean "{close[0]}"?' if close else "`gspfolder status` lists them."
     raise NoSuchFolder(f'There is no folder "{written}"; {fix}')
 

@@ -28,7 +28,7 @@ def test_every_method_is_scored(tree):
 def test_text_has_a_table_for_each_protocol(tree):
     lines = [line.split() for line in command("evaluate", str(tree / "Shop")).out.splitlines()]
     assert ["method", "precision", "recall", "F1", "ARI"] in lines
-    assert ["default", "1.00", "1.00", "2"] in lines
+    assert ["default", "1.00", "1.00", "2", "what", "gspfolder", "uses"] in lines
     assert ["method", "accuracy", "precision", "coverage"] in lines
 
 

@@ -84,5 +84,7 @@ def test_it_works_on_local_mail_and_on_saved_clusters(tmp_path):
     for source in (mail, saved):
         assert command("report", source, "--output", page).code == 0
         assert "56 of 70 messages, in 4 folders" in page.read_text()
+    command("report", mail, mail, "--output", page)
+    assert "56 of 70 messages" in page.read_text()
     saved.write_text("[]")
     assert command("report", saved, "--output", page).code == 2
