@@ -110,6 +110,12 @@ def count(readings: Sequence[Reading]) -> Rows:
     return matrix
 
 
+def headed(counts: Rows) -> Ints:
+    """The features of these rows that come from the headers."""
+    features = np.unique(counts.indices.astype(np.uint32))
+    return features[block_of(features) >= Block.SUBJECT]
+
+
 def _flat(texts: Sequence[Sequence[str]]) -> tuple[Ints, Ints]:
     rows = np.repeat(np.arange(len(texts), dtype=np.int32), [len(text) for text in texts])
     return rows, np.fromiter(map(item, chain.from_iterable(texts)), np.uint32, len(rows))
@@ -123,14 +129,14 @@ class Space:
     idf: Floats
 
     @classmethod
-    def learn(cls, counts: Rows, required: Ints | None = None) -> Self:
+    def learn(cls, counts: Rows, required: Ints) -> Self:
         """`required` features are kept even if no message has them now."""
         seen, holders = np.unique(counts.indices.astype(np.uint32), return_counts=True)
         ranked = np.flatnonzero(holders >= 2)
         ranked = ranked[np.argsort(-holders[ranked], kind="stable")]
         phrase = block_of(seen[ranked]) == Block.PHRASE
         features = seen[np.r_[ranked[~phrase], ranked[phrase][:MAX_PHRASES]][:MAX_FEATURES]]
-        features = np.union1d(features, features if required is None else required.astype(np.uint32))
+        features = np.union1d(features, required.astype(np.uint32))
         frequency = np.maximum(np.append(holders, 0)[lookup(seen, features)], 2)
         idf = 1 + np.log((2 + counts.shape[0]) / frequency)
         return cls(features, (idf * (idf / 4) ** RARITY).astype(np.float16))

@@ -45,9 +45,8 @@ def grow(
     time_weight: float = TIME_WEIGHT,
 ) -> Tree:
     """The tree of these rows of the corpus, with at least `least` seeds."""
-    words = unit(corpus.space.only(corpus.vectors, Block.WORD))
     if not len(rows):
-        return Tree(rows, rows, (), np.empty((0, 0)), words)
+        return Tree(rows, rows, (), np.empty((0, 0)), corpus.words)
     progress("Finding kinds of mail", 0, 3)
     readings = [corpus.readings[row] for row in rows.tolist()]
     thread = threads(readings, repeats=True)
@@ -65,7 +64,9 @@ def grow(
     similarity[apart] *= LEVELS[0] / 2
     similarity[:, apart] = similarity[apart].T
     progress("Finding kinds of mail", 2, 3)
-    return Tree(rows, seeds, average_link(similarity, np.bincount(seeds) ** (1 - REPETITION)), centres, words)
+    return Tree(
+        rows, seeds, average_link(similarity, np.bincount(seeds) ** (1 - REPETITION)), centres, corpus.words
+    )
 
 
 def _seeds(

@@ -76,7 +76,7 @@ def outcomes(
         past = list({fingerprint(m): (m, path) for m, path in history[:start] if is_instructive(m)}.values())
         if not past or start == end:
             continue
-        corpus = Corpus.read([message for message, _ in past], settings)
+        corpus = Corpus.read([message for message, _ in past], settings, filed=range(len(past)))
         vectors = corpus.space.vectors(
             count(corpus.reader.read([message for message, _ in history[start:end]]))
         )

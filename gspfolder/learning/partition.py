@@ -8,7 +8,7 @@ import numpy as np
 
 from gspfolder.errors import UsageError
 from gspfolder.learning import features, paper
-from gspfolder.learning.arrays import Ints, Rows, by_label, means, unit
+from gspfolder.learning.arrays import Ints, Rows, by_label, means
 from gspfolder.learning.corpus import Corpus
 from gspfolder.learning.kinds import grow
 from gspfolder.learning.lessons import CHUNK
@@ -63,7 +63,7 @@ class Partitioner:
 
     @cached_property
     def _words(self) -> Rows:
-        words = unit(self.corpus.space.only(self.corpus.vectors, features.Block.WORD))
+        words = self.corpus.words.copy()
         words.resize(words.shape[0], words.shape[1] or 1)  # K-means refuses mail without any word
         return words
 

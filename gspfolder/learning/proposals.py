@@ -14,14 +14,13 @@ from gspfolder.learning.corrections import ALIKE
 from gspfolder.learning.lessons import Known, Role
 from gspfolder.learning.names import overlap, twin
 from gspfolder.learning.naming import Namer
+from gspfolder.learning.rationing import earns_a_place
 from gspfolder.learning.teaching import REST, UNKNOWN, Teaching
 from gspfolder.learning.tree import Tree
 from gspfolder.progress import Progress
 
 TWIN = 0.6  # how typical of a folder a kind must be to count as its mail
-KIN = 0.33  # and a message that is in one kind with the folder's examples
-RECENT = 500  # messages
-LAST_PLACE = 0.075  # the share, weighted by firmness, that the last free place asks for
+KIN = 0.4  # and a message that is in one kind with the folder's examples
 MAX_TRIES = 6  # kinds tried for each folder that there is room for
 FADING = 270  # days of silence after which a kind counts half
 
@@ -116,7 +115,7 @@ def propose(
             break
         progress("Naming folders", len(chosen), room)
         rows = heapq.heappop(queue)[2]
-        if in_use and not _earns_a_place(rows, corpus.days, tree, 1 - (room - len(chosen)) / (in_use + room)):
+        if in_use and not earns_a_place(rows, corpus, 1 - (room - len(chosen)) / (in_use + room)):
             continue
         for rank, name in enumerate(namer.names(rows)):
             if twin(name, taken):
@@ -133,16 +132,6 @@ def propose(
         else:
             offer(tree.split(rows))
     return [Proposal(rows, name) for name, rows in chosen.items()]
-
-
-def _earns_a_place(rows: Ints, days: Floats, tree: Tree, full: float) -> bool:
-    """A folder is for good, and a larger kind may yet come. So the fewer places are left, the larger
-    the share of recent mail that a kind must have, unless it is very firm."""
-    since = np.sort(days[~np.isnan(days)])[-RECENT:][0]
-    share = max(
-        np.count_nonzero(days[rows] >= since) / np.count_nonzero(days >= since), len(rows) / len(days)
-    )
-    return bool(share * (1 + log(max(tree.firmness(rows), 1))) >= LAST_PLACE * full**2)
 
 
 def _end(days: Floats) -> float:

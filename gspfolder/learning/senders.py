@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from gspfolder.learning.arrays import Ints, Rows, by_label, cohesion, joined, means, unit
-from gspfolder.learning.corpus import Corpus, proved
+from gspfolder.learning.corpus import MAX_REPLIES, Corpus, proved
 from gspfolder.learning.features import Block
 from gspfolder.learning.lessons import MIN_MESSAGES
 from gspfolder.learning.linkage import average_link
@@ -14,7 +14,6 @@ from gspfolder.learning.origins import from_one_sender
 from gspfolder.patterns.groups import Index, positions
 from gspfolder.patterns.mining import mine
 
-MAX_REPLIES = 0.1  # the share of replies in mail that a machine sends
 APART = 0.15  # the cosine of two parts' subjects, below which they are two kinds
 TOGETHER = 0.5  # and above which they are one, if their texts have something in common too
 MIN_TEXT_SIMILARITY = 0.1
@@ -25,10 +24,7 @@ MAX_PARTS = 5
 
 def regroup(kinds: Sequence[Ints], corpus: Corpus) -> list[Ints]:
     """Machines repeat their templates and addresses so exactly that those outweigh what mail is about."""
-    subjects = unit(corpus.space.only(corpus.vectors, Block.SUBJECT))
-    talk = np.array(
-        [reading.subject.reply or reading.message.discussion for reading in corpus.readings], bool
-    )
+    subjects, talk = corpus.subjects, corpus.talk
     senders = np.unique([reading.message.sender for reading in corpus.readings], return_inverse=True)[1]
     sent = np.bincount(senders)
     machine = (sent >= MIN_SENT) & (np.bincount(senders, talk) <= MAX_REPLIES / 2 * sent)
@@ -39,18 +35,18 @@ def regroup(kinds: Sequence[Ints], corpus: Corpus) -> list[Ints]:
         if talk[rows].mean() > MAX_REPLIES:
             others.append(rows)
             continue
-        for part in _parts(rows, corpus, subjects) if from_one_sender(corpus.messages(rows)) else [rows]:
+        for part in _parts(rows, corpus) if from_one_sender(corpus.messages(rows)) else [rows]:
             sender = senders[part[0]]
             if machine[sender] and (senders[part] == sender).all() and cohesion(subjects[part]) < WORDED:
                 assorted[sender].append(part)  # a feed or a newsletter, whose topics are no kinds
             else:
                 (notices if len(part) > 1 else others).append(part)
     others += (np.sort(np.concatenate(parts)) for parts in assorted.values())
-    return others + _joined(notices, corpus, subjects)
+    return others + _joined(notices, corpus)
 
 
-def _joined(notices: Sequence[Ints], corpus: Corpus, subjects: Rows) -> list[Ints]:
-    topics = unit(means(subjects, notices))
+def _joined(notices: Sequence[Ints], corpus: Corpus) -> list[Ints]:
+    topics = unit(means(corpus.subjects, notices))
     texts = unit(means(corpus.space.only(corpus.vectors, Block.WORD), notices))
     similarity = (topics @ topics.T).toarray() * ((texts @ texts.T).toarray() >= MIN_TEXT_SIMILARITY)
     merges = average_link(similarity, np.ones(len(notices)))
@@ -58,7 +54,7 @@ def _joined(notices: Sequence[Ints], corpus: Corpus, subjects: Rows) -> list[Int
     return [np.sort(np.concatenate([notices[at] for at in some])) for some in same.values()]
 
 
-def _parts(rows: Ints, corpus: Corpus, subjects: Rows) -> Iterator[Ints]:
+def _parts(rows: Ints, corpus: Corpus) -> Iterator[Ints]:
     """Takes out the mail of each pattern whose subjects have nothing to do with the rest."""
     for _ in range(MAX_PARTS):
         sentences = [corpus.readings[row].sentence for row in rows.tolist()]
@@ -67,8 +63,8 @@ def _parts(rows: Ints, corpus: Corpus, subjects: Rows) -> Iterator[Ints]:
         for pattern in sorted(supports, key=lambda p: (-supports[p], sorted(p)))[:10]:
             part = rows[list(positions(index.containing(pattern)))]
             rest = np.setdiff1d(rows, part)
-            centres = means(subjects, [part, rest])
-            worded = cohesion(subjects[part]) >= WORDED
+            centres = means(corpus.subjects, [part, rest])
+            worded = cohesion(corpus.subjects[part]) >= WORDED
             if len(rest) >= 3 and worded and proved(corpus.days[part]) and _cosine(centres) < APART:
                 yield part
                 rows = rest

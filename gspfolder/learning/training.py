@@ -17,7 +17,7 @@ from gspfolder.learning.own_judge import OwnJudge
 from gspfolder.learning.placing import place, thread_table
 from gspfolder.learning.profiles import Profile
 from gspfolder.learning.proposals import claim, propose
-from gspfolder.learning.sampling import draw, fair_share
+from gspfolder.learning.sampling import draw, fair_share, is_anchor
 from gspfolder.learning.senders import regroup
 from gspfolder.learning.settings import Settings
 from gspfolder.learning.sorter import verdicts
@@ -43,10 +43,9 @@ def learn(
     own = {folder.id for folder in known if folder.role is Role.OWN}
     profiles = {folder.id: [Profile.from_bytes(p) for p in folder.profiles if p] for folder in known}
     sample = draw((e for e in examples if e.folder is None or e.folder in profiles), own, progress)
-    required = np.concatenate(
-        [p.features() for some in ([Profile.blank()], *profiles.values()) for p in some]
-    )
-    corpus = Corpus.read([example.message for example in sample], settings, progress, required)
+    required = [feature for some in profiles.values() for p in some for feature in p.features().tolist()]
+    filed = [row for row, example in enumerate(sample) if example.folder in own and is_anchor(example)]
+    corpus = Corpus.read([example.message for example in sample], settings, progress, required, filed)
     teaching = Teaching.gather(corpus, sample, profiles)
     unfiled = np.array([example.folder is None for example in sample], bool)
     fresh = np.array([example.fresh for example in sample], bool)

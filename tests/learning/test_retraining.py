@@ -182,3 +182,30 @@ def test_a_trainings_verdicts_are_those_of_its_stored_model(account):
     messages = {example.key: example.message for example in account.examples.values()}
     assert len(verdicts) == len(messages)
     assert list(verdicts.values()) == account.sorter.decide([messages[key] for key in verdicts])
+
+
+def conversation(count, days):
+    """Two people on one matter, in short threads."""
+    thread = mail("backup", count, 100, days, sender="ann.kowalski@firm.example")
+    topics = ["budget", "permit", "roof", "lease"]
+    return [
+        replace(m, subject=f"Re: Tamarack {topics[n % 4]}", text=f"The Tamarack site needs its survey. {n}")
+        for n, m in enumerate(thread)
+    ]
+
+
+@pytest.mark.parametrize(
+    ("room", "arrivals", "made"),
+    [
+        (26, conversation(12, days=12), True),
+        (1, conversation(12, days=12), False),
+        (1, conversation(40, days=4), False),
+        (1, conversation(40, days=20), True),
+        (1, mail("welcome", 8, 100, days=3), True),
+        (1, [replace(m, bulk=True) for m in conversation(8, days=3)], True),
+    ],
+)
+def test_the_last_place_is_kept_for_mail_that_goes_on_coming(account, room, arrivals, made):
+    account.room = room
+    account.deliver(arrivals)
+    assert (account.train().folder(arrivals) is not None) is made
