@@ -1,6 +1,6 @@
 """Time, memory and traffic of the whole product against Dovecot. Linux only.
 
-    python -m benchmarks.speed ENRON [first] [tenfold] [latency] [rest] [shapes]
+    python -m benchmarks.speed ENRON [first] [tenfold] [latency] [rest] [shapes] [--storage mdbox]
 
 The floor is fetching the same messages with imapclient and parsing them with mail-parser, in one process.
 Memory is the peak of the resident sizes of gspfolder and all its child processes, added up.
@@ -129,6 +129,9 @@ def afterwards(house: Household, mail: list[Letter], size: int) -> None:
         proxy.log.clear()
         assert nothing_to_do(house.job)
         print(f"  nothing new: {len(proxy.log)} commands, {len(proxy.sent('UID FETCH'))} fetches")
+        house.owner.seed(varied(mail[99 :: len(mail) // 10][:10], 99))
+        proxy.log.clear()
+        print(f"  10 new messages, {once(house).tally['filed']} filed: {len(proxy.log)} commands")
     house.configure()
     for copy in (100, 101, 102):
         house.owner.seed(varied(mail[copy :: len(mail) // 10][:10], copy))
@@ -204,10 +207,11 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("enron", type=Path)
     parser.add_argument("parts", nargs="*", help="all of them by default")
+    parser.add_argument("--storage", default="maildir", help="how Dovecot keeps the mail")
     options = parser.parse_args()
     sys.stdout.reconfigure(line_buffering=True)
     mail = [letter for letter, _ in corpus(options.enron)]
-    with Dovecot() as server:
+    with Dovecot(storage=options.storage) as server:
         for part in options.parts or PARTS:
             PARTS[part](server, mail)
 

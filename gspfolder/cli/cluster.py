@@ -27,7 +27,7 @@ class Loaded(NamedTuple):
 def cluster(
     ctx: typer.Context,
     paths: Annotated[
-        list[Path], typer.Argument(metavar="PATH...", help="Maildirs, mboxes or trees of message files.")
+        list[Path], typer.Argument(metavar="PATH", help="Maildirs, mboxes or trees of message files.")
     ],
     k: Annotated[
         int | None,
@@ -35,9 +35,14 @@ def cluster(
             "--k", metavar="N", min=1, max=MAX_K, help="Make N clusters and put every message in one."
         ),
     ] = None,
-    method: Annotated[Method, typer.Option(help="The paper's methods need --k.")] = Method.DEFAULT,
+    method: Annotated[
+        Method, typer.Option(help="For comparison with published methods; those need --k.")
+    ] = Method.DEFAULT,
     seed: Annotated[
-        int | None, typer.Option(metavar="N", min=0, max=MAX_SEED, help="For the random starts.")
+        int | None,
+        typer.Option(
+            metavar="N", min=0, max=MAX_SEED, help="Another number gives a slightly different result."
+        ),
     ] = None,
     as_json: JsonOption = False,
 ) -> None:

@@ -55,7 +55,8 @@ class Sorter:
         if folder in (classes := svm.classes.tolist()):
             contributions = vector.multiply(svm.weights[classes.index(folder)]).tocsr()
             clues = evidence.clues(reading, contributions, model.space, model.reader.stems)
-        if folder is not None and model.threads.find(reading) == folder:
+        answers = reading.subject.reply or message.references
+        if answers and folder is not None and model.threads.find(reading) == folder:
             clues = ("other mail of its thread", *clues)
         return Evidence(generalized(reading.subject), clues)
 

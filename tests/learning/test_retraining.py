@@ -209,3 +209,10 @@ def test_the_last_place_is_kept_for_mail_that_goes_on_coming(account, room, arri
     account.room = room
     account.deliver(arrivals)
     assert (account.train().folder(arrivals) is not None) is made
+
+
+def test_only_a_reply_is_explained_by_its_thread(account):
+    first, folder = BACKUPS[0], account.folder(BACKUPS)
+    reply = replace(first, subject="Thanks", text="Good to know.", references=(first.message_id,))
+    assert "other mail of its thread" in account.sorter.explain(reply, folder).clues
+    assert "other mail of its thread" not in account.sorter.explain(first, folder).clues

@@ -19,7 +19,7 @@ SPECIAL = ("Sent", "Drafts", "Junk", "Trash", "Archive")
 class Dovecot(Process):
     """Sent, Drafts, Junk, Trash and Archive carry their special-use attribute once they are created."""
 
-    def __init__(self, prefix="", delimiter="/", introspection_url=None):
+    def __init__(self, prefix="", delimiter="/", introspection_url=None, storage="maildir"):
         root = unpacked("dovecot-imapd", "dovecot-core")
         super().__init__()
         self.prefix, self.delimiter = prefix, delimiter
@@ -33,6 +33,7 @@ class Dovecot(Process):
             "user": USER.pw_name,
             "group": grp.getgrgid(USER.pw_gid).gr_name,
             "url": introspection_url,
+            "storage": storage,
             "special": "\n".join(f"mailbox {name} {{\nspecial_use = \\{name}\n}}" for name in SPECIAL),
         }
         for name, text in (

@@ -5,7 +5,7 @@ import_environment = LD_LIBRARY_PATH
 ssl_cert = <$folder/tls.pem
 ssl_key = <$folder/tls.pem
 auth_mechanisms = plain login
-mail_location = maildir:~/mail
+mail_location = $storage:~/mail
 mail_plugins = quota acl
 plugin {
   quota = count:quota
@@ -41,7 +41,7 @@ import_environment {
 ssl_server_cert_file = $folder/tls.pem
 ssl_server_key_file = $folder/tls.pem
 auth_mechanisms = plain login
-mail_driver = maildir
+mail_driver = $storage
 mail_path = ~/mail
 mail_inbox_path = ~/mail
 mail_plugins = quota acl
