@@ -32,7 +32,7 @@ BATCH = 1000
 Flags = NDArray[np.bool_]
 Ints = NDArray[np.int64]
 
-_BREAK = "0linebreak0"
+_BREAK = "0linebreak0"  # a line's end as a word, so that a whole text is split into words at once
 _PATCH = re.compile(r"\n(?:@@ -\d|diff --git )|\d files? changed, ")
 _END_OF_LINE, _NUMBER = 0, 1  # numbers vary within a banner, and are passed over
 _DIGITS = re.compile(r"\d+")
@@ -120,7 +120,7 @@ class _Texts:
     """The two parts of many messages as flat arrays, with one entry for each word or each line."""
 
     def __init__(self, texts: Sequence[str], messages: Sequence[Message]) -> None:
-        lines = [text.replace(_BREAK, "").split("\n") for text in texts]
+        lines = [text.casefold().replace(_BREAK, " ").split("\n") for text in texts]
         tokens = chain.from_iterable(words(f" {_BREAK} ".join([*text, ""])) for text in lines)
         stream = np.fromiter(map(_HASHES.__getitem__, tokens), np.uint64)
         stream = stream[stream != _NUMBER]

@@ -91,3 +91,9 @@ def test_a_message_is_cut_the_same_in_any_batch(banners):
         *letters(2, SIGNATURE, "ann@example.org"),
     ]
     assert banners.cut(mail) == [banners.cut([message])[0] for message in mail]
+
+
+@pytest.mark.parametrize("word", ["0linebreak0", "0LINEBREAK0", "0line0linebreak0break0"])
+def test_no_word_of_a_message_passes_for_the_end_of_a_line(word):
+    messages = letters(3, f"one {word} two")
+    assert Banners.learn(messages).cut(messages) == messages
