@@ -6,6 +6,9 @@ from selectolax.lexbor import LexborHTMLParser
 
 _BLOCK = re.compile(r"<(?=(?:br|/?(?:p|div|tr|li|h[1-6r]|table|blockquote|pre|dt|dd|center))[\s/>])", re.I)
 _CELL = re.compile(r"<(?=t[dh][\s>])", re.I)
+# HTML reopens these in every later block until they are closed, which can take gigabytes. Renamed, they
+# are ordinary elements with the same text.
+_FORMATTING = re.compile(r"(</?)(?=(?:[abisu]|big|code|em|font|nobr|small|strike|strong|tt)[\s/>])", re.I)
 _UNSEEN = ["head", "title", "style", "script", "template", "svg", "xml", "noframes", "iframe", "noembed"]
 _QUOTES = "blockquote[type=cite], blockquote.gmail_quote, .gmail_quote blockquote, .yahoo_quoted"
 _MARKUP = re.compile(r"</(?:html|body|table|td|font|div|style|p|a)>|<br ?/?>", re.I)
@@ -16,6 +19,7 @@ def html_text(html: str) -> str:
     """What a reader would see, a block to a line, with quotations marked as in plain text."""
     if "<pre" not in html and "<PRE" not in html:
         html = " ".join(html.split())
+    html = _FORMATTING.sub(r"\1x-", html)
     page = LexborHTMLParser(_CELL.sub(" <", _BLOCK.sub("\n<", html)))
     page.strip_tags(_UNSEEN, recursive=True)
     while quote := page.css_first(_QUOTES):

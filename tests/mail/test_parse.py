@@ -1,6 +1,7 @@
 import base64
 import json
 import logging
+import tracemalloc
 from dataclasses import astuple
 from email.message import EmailMessage
 
@@ -188,3 +189,15 @@ def test_no_mail_text_is_logged(caplog):
     with caplog.at_level(logging.DEBUG):
         assert parse(bytes(nested())).attachments
     assert not caplog.records
+
+
+def test_formatting_that_is_never_closed_takes_little_memory():
+    page = b"".join(b"<p><b id=%d>x" % n for n in range(1000))
+    tracemalloc.start()
+    try:
+        text = parse(HEAD + b"Content-Type: text/html\n\n" + page).text
+        _, peak = tracemalloc.get_traced_memory()
+    finally:
+        tracemalloc.stop()
+    assert text.split() == ["x"] * 1000
+    assert peak < 20_000_000
