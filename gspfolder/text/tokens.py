@@ -1,6 +1,7 @@
 """Text to words and stems."""
 
 import re
+import unicodedata
 from collections.abc import Iterator
 
 from gspfolder.text import languages
@@ -10,9 +11,8 @@ MAX_WORD = 30
 CACHED_WORDS = 200_000
 
 UNSPACED = "\u3005\u3041-\u30fa\u30fc-\u30ff\u3400-\u9fff"  # Chinese and Japanese
-MARKS = (
-    "\u0300-\u036f\u0900-\u0963\u0980-\u0dff\u0e31-\u0e3a\u0e47-\u0e4e"  # parts of words that \w leaves out
-)
+# Accents and vowel signs, which \w leaves out. The marks from U+2000 on mostly belong to symbols and emoji.
+MARKS = "".join(char for char in map(chr, range(0x2000)) if unicodedata.category(char).startswith("M"))
 _WORD = re.compile(rf"[\w{MARKS}]+")
 _UNSPACED_RUN = re.compile(f"[{UNSPACED}]+")
 _KATAKANA = re.compile("[\u30a1-\u30fa\u30fc]+")

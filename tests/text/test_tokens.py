@@ -56,3 +56,8 @@ def test_what_is_learned_from():
     mail = [Message(text=f"Message number {n % 10}", message_id=str(n)) for n in range(20)]
     assert len(sample(mail, 100)) == 10
     assert [m.text for m in sample(mail, 4)] == [m.text for m in sample(mail[::-1], 4)]
+
+
+@pytest.mark.parametrize("word", ["فَاتُورَة", "שָׁלוֹם", "ຮັບເງິນ", "ငွေလွှဲ", "हिन्दी"])
+def test_vowel_signs_do_not_split_a_word(word):
+    assert words(f"{word} ❤️") == [word]
