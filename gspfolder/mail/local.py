@@ -6,7 +6,7 @@ import re
 from codecs import BOM_UTF8
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import chain, pairwise
+from itertools import chain, islice, pairwise
 from pathlib import Path
 
 from gspfolder.errors import UsageError
@@ -16,6 +16,7 @@ from gspfolder.mail.message import FETCH_CAP
 _HEADER = re.compile(rb"[A-Za-z][\w.-]{0,75}[ \t]*:(?!//)")
 _ENVELOPE = re.compile(rb"From (?:\S*\s*|.{0,300}\d:\d\d.{0,40}\s*)")
 _GIT_DATE = b"Mon Sep 17 00:00:00 2001"  # starts a patch, which may be pasted into a message
+_BLANK_LINE = re.compile(rb"\n\r?\n")
 _LABELS = re.compile(rb"^X-Gmail-Labels:(.*(?:\n[ \t].*)*)", re.M)
 _STATES = {"inbox", "unread", "opened", "important", "starred", "archived"}
 
@@ -78,12 +79,12 @@ def _file(path: Path, folder: str, mbox_folder: str) -> Iterator[LocalMail]:
 
 def _mbox(path: Path, folder: str, mbox_folder: str) -> Iterator[LocalMail]:
     messages = _split(path)
-    first = [raw for _, raw in zip(range(2), messages, strict=False)]
+    first = list(islice(messages, 2))
     if len(first) == 1 and not path.name.lower().endswith("mbox"):
         yield LocalMail(str(path), folder, first[0])  # one message, saved with its envelope line
         return
     for number, raw in enumerate(chain(first, messages), 1):
-        labels = _LABELS.search(raw)
+        labels = _LABELS.search(_BLANK_LINE.split(raw, maxsplit=1)[0])
         yield LocalMail(f"{path}:{number}", _takeout_folder(labels[1]) if labels else mbox_folder, raw)
 
 
@@ -96,13 +97,13 @@ def _split(path: Path) -> Iterator[bytes]:
         for line, following in pairwise(chain(lines, [b""])):
             if message is None:
                 if line.removeprefix(BOM_UTF8).strip():
-                    if not _HEADER.match(following.lstrip(b">")):
+                    if not (_opens_message(following) or following.startswith(b">From:")):
                         return
                     message, patches = bytearray(), _GIT_DATE in line
             elif (
                 line.startswith(b"From ")
                 and _ENVELOPE.fullmatch(line)
-                and _HEADER.match(following)
+                and _opens_message(following)
                 and (patches or _GIT_DATE not in line)
             ):
                 yield bytes(message[:FETCH_CAP])
@@ -111,6 +112,11 @@ def _split(path: Path) -> Iterator[bytes]:
                 message += line[1:] if line.startswith(b">From ") else line
     if message is not None:
         yield bytes(message[:FETCH_CAP])
+
+
+def _opens_message(line: bytes) -> bool:
+    """A header, or the escaped envelope of a message that already had one when it was delivered."""
+    return bool(_HEADER.match(line) or (line.startswith(b">") and _ENVELOPE.fullmatch(line[1:])))
 
 
 def _takeout_folder(header: bytes) -> str:

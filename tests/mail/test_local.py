@@ -82,3 +82,13 @@ def test_a_path_that_is_no_mail_is_named(tmp_path):
         read(tmp_path / "takeout.zip")
     with pytest.raises(UsageError, match="nowhere"):
         read(tmp_path / "nowhere")
+
+
+def test_messages_with_a_second_envelope_are_not_lost(tmp_path):
+    write(tmp_path, {"Old": b"".join(ENVELOPE + b">" + ENVELOPE + b"Subject: %d\n\n" % n for n in (1, 2))})
+    assert listing(tmp_path) == [("Old:1", "Old", "1"), ("Old:2", "Old", "2")]
+
+
+def test_the_labels_of_an_enclosed_message_are_not_its_folder(tmp_path):
+    write(tmp_path, {"Old.mbox": ENVELOPE + b"Subject: Fwd\n\nX-Gmail-Labels: Travel\n\n"})
+    assert listing(tmp_path) == [("Old.mbox:1", "Old", "Fwd")]
