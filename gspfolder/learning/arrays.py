@@ -1,7 +1,6 @@
-"""Named arrays to bytes and back, and the array types that the engine shares."""
+"""The array types that the engine shares, and its small operations on rows and labels."""
 
-import io
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -9,33 +8,10 @@ from numpy.typing import NDArray
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
-Arrays: TypeAlias = dict[str, NDArray[Any]]
 Ints: TypeAlias = NDArray[np.integer[Any]]
 Floats: TypeAlias = NDArray[np.floating[Any]]
 Flags: TypeAlias = NDArray[np.bool_]
 Rows: TypeAlias = Any  # a SciPy CSR matrix, one row a message; SciPy has no type hints
-
-
-def pack(arrays: Mapping[str, NDArray[Any]]) -> bytes:
-    """Equal arrays give equal bytes, which an .npz with its time stamps would not."""
-    file = io.BytesIO()
-    for array in (np.array(list(arrays), "S"), *arrays.values()):
-        np.save(file, array, allow_pickle=False)
-    return file.getvalue()
-
-
-def unpack(packed: bytes) -> Arrays:
-    file = io.BytesIO(packed)
-    return {name.decode(): np.load(file) for name in np.load(file)}
-
-
-def under(prefix: str, arrays: Arrays) -> Arrays:
-    return {f"{prefix}.{name}": array for name, array in arrays.items()}
-
-
-def part(prefix: str, arrays: Arrays) -> Arrays:
-    """The inverse of under()."""
-    return {name.partition(".")[2]: array for name, array in arrays.items() if name.startswith(f"{prefix}.")}
 
 
 def lookup(known: Ints, wanted: Ints) -> Ints:
@@ -94,17 +70,3 @@ def strongest(rows: Rows, count: int) -> Rows:
             values[np.argpartition(-np.abs(values), count)[count:]] = 0
     rows.eliminate_zeros()
     return rows
-
-
-def rows_to_arrays(rows: Rows) -> Arrays:
-    return {
-        "values": rows.data.astype(np.float16),
-        "columns": rows.indices.astype(np.min_scalar_type(rows.shape[1] - 1)),
-        "starts": rows.indptr.astype(np.int32),
-        "shape": np.array(rows.shape),
-    }
-
-
-def rows_from_arrays(arrays: Arrays) -> Rows:
-    parts = arrays["values"].astype(np.float32), arrays["columns"].astype(np.int64), arrays["starts"]
-    return sparse.csr_matrix(parts, tuple(arrays["shape"]))

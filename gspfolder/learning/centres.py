@@ -4,16 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from gspfolder.learning.arrays import (
-    Flags,
-    Floats,
-    Ints,
-    Rows,
-    means,
-    rows_from_arrays,
-    rows_to_arrays,
-    strongest,
-)
+from gspfolder.learning.arrays import Flags, Floats, Ints, Rows, means, strongest
+from gspfolder.learning.packing import rows_from_arrays, rows_to_arrays
 
 CENTRE_FEATURES = 300
 LEEWAY = 0.6  # how much less typical than a folder's least typical mail a message may be

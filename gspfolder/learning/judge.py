@@ -6,18 +6,9 @@ from typing import Self
 
 import numpy as np
 
-from gspfolder.learning.arrays import (
-    Arrays,
-    Floats,
-    Ints,
-    Rows,
-    by_label,
-    part,
-    rows_from_arrays,
-    rows_to_arrays,
-    under,
-)
+from gspfolder.learning.arrays import Floats, Ints, Rows, by_label
 from gspfolder.learning.centres import centres, typicality
+from gspfolder.learning.packing import Arrays, part, rows_from_arrays, rows_to_arrays, under
 from gspfolder.learning.svm import Linear, best_two
 from gspfolder.learning.teaching import REST, STAY, UNKNOWN, Teaching
 from gspfolder.progress import Progress

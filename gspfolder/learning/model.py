@@ -6,10 +6,10 @@ from typing import Self
 
 import numpy as np
 
-from gspfolder.learning.arrays import pack, part, under, unpack
 from gspfolder.learning.features import Space
 from gspfolder.learning.judge import Judge
 from gspfolder.learning.own_judge import OwnJudge
+from gspfolder.learning.packing import pack, part, under, unpack
 from gspfolder.learning.reading import Reader
 from gspfolder.learning.settings import Settings
 from gspfolder.learning.threads import ThreadTable

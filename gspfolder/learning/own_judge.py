@@ -6,19 +6,10 @@ from typing import Self
 
 import numpy as np
 
-from gspfolder.learning.arrays import (
-    Arrays,
-    Flags,
-    Floats,
-    Ints,
-    Rows,
-    part,
-    rows_from_arrays,
-    rows_to_arrays,
-    under,
-)
+from gspfolder.learning.arrays import Flags, Floats, Ints, Rows
 from gspfolder.learning.centres import centres, typicality
 from gspfolder.learning.features import Block, Space, Weights
+from gspfolder.learning.packing import Arrays, part, rows_from_arrays, rows_to_arrays, under
 from gspfolder.learning.svm import Linear, best_two
 from gspfolder.progress import Progress, unwatched
 

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 from scipy import sparse
 
-from gspfolder.learning import arrays
+from gspfolder.learning import packing
 from gspfolder.learning.arrays import Floats, Ints, Rows, by_label, joined, means, strongest, unit
 from gspfolder.learning.features import HASHES
 from gspfolder.learning.linkage import average_link
@@ -47,14 +47,14 @@ class Profile:
             "days": self.days.astype(np.float32),
         }
         for name, rows in (("parts", self.parts), ("corrections", self.corrections)):
-            numbers |= arrays.under(name, arrays.rows_to_arrays(rows))
-        return arrays.pack(numbers)
+            numbers |= packing.under(name, packing.rows_to_arrays(rows))
+        return packing.pack(numbers)
 
     @classmethod
     def from_bytes(cls, packed: bytes) -> Self:
-        found = arrays.unpack(packed)
+        found = packing.unpack(packed)
         parts, corrections = (
-            arrays.rows_from_arrays(arrays.part(name, found)) for name in ("parts", "corrections")
+            packing.rows_from_arrays(packing.part(name, found)) for name in ("parts", "corrections")
         )
         lessons = found["fingerprints"], found["welcome"], found["days"]
         return cls(parts, found["sizes"], int(found["anchors"]), found["origins"], corrections, *lessons)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Self
 
-from gspfolder.learning.arrays import Arrays
+from gspfolder.learning.packing import Arrays
 from gspfolder.learning.settings import Settings
 from gspfolder.mail.message import Message
 from gspfolder.patterns.mining import Sentence

@@ -9,7 +9,8 @@ import numpy as np
 from scipy import sparse
 from scipy.special import xlogy
 
-from gspfolder.learning.arrays import Arrays, Floats, Ints, Rows, rows_from_arrays, rows_to_arrays, strongest
+from gspfolder.learning.arrays import Floats, Ints, Rows, strongest
+from gspfolder.learning.packing import Arrays, rows_from_arrays, rows_to_arrays
 from gspfolder.progress import Progress, unwatched
 
 SELECTED = 20_000

@@ -7,8 +7,9 @@ from typing import Self
 
 import numpy as np
 
-from gspfolder.learning.arrays import Arrays, Flags, Floats, Ints, pack, part, under, unpack
+from gspfolder.learning.arrays import Flags, Floats, Ints
 from gspfolder.learning.corpus import proved
+from gspfolder.learning.packing import Arrays, pack, part, under, unpack
 from gspfolder.learning.settings import Settings
 from gspfolder.patterns.groups import Group, Index
 from gspfolder.patterns.ledger import Ledger
