@@ -14,8 +14,6 @@ from gspfolder.learning.linkage import average_link
 MAX_PARTS = 4
 PART_FEATURES = 200
 MAX_SKETCHED = 300
-MAX_CORRECTIONS = 9
-CORRECTION_FEATURES = 64
 
 
 @dataclass(frozen=True)

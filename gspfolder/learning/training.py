@@ -1,15 +1,15 @@
 """One training: from examples to pseudo classes, classifiers and folders."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
 
 import numpy as np
 
 from gspfolder.learning.arrays import Ints, by_label
 from gspfolder.learning.corpus import Corpus, proved
+from gspfolder.learning.describing import describe
 from gspfolder.learning.judge import Judge
 from gspfolder.learning.kinds import grow
-from gspfolder.learning.lessons import Described, Example, Known, Learned, Role
+from gspfolder.learning.lessons import Example, Known, Learned, Role
 from gspfolder.learning.model import Model
 from gspfolder.learning.naming import Namer
 from gspfolder.learning.origins import allowed_origins, origin_keys
@@ -21,14 +21,12 @@ from gspfolder.learning.sampling import draw, fair_share, is_anchor
 from gspfolder.learning.senders import regroup
 from gspfolder.learning.settings import Settings
 from gspfolder.learning.sorter import verdicts
-from gspfolder.learning.teaching import REST, UNKNOWN, Teaching, profile_of
+from gspfolder.learning.teaching import REST, UNKNOWN, Teaching
 from gspfolder.learning.watch import Watch
 from gspfolder.patterns.ledger import WINDOW, Ledger
 from gspfolder.progress import Progress, unwatched
-from gspfolder.text.hashes import to_array
 
 CLUSTERED_ANCHORS = 2_000
-SHOWN_PATTERNS = 3
 
 
 def learn(
@@ -76,22 +74,14 @@ def learn(
     placed[np.isin(placed, failed)] = REST
 
     names = {f.id: f.path[-1] for f in known} | {f: new[f].name for f in new if f not in failed}
-    folders: list[Described] = []
-    for folder, name in names.items():
-        progress("Describing folders", len(folders), len(names))
-        old = next(iter(profiles.get(folder, ())), Profile.blank())
-        profile = profile_of(
-            folder, replace(old, origins=to_array(origins.get(folder, ()))), teaching, labels, corpus
-        )
-        patterns = _patterns(namer, np.flatnonzero(labels[: len(sample)] == folder))
-        folders.append(Described(folder, name, patterns, profile.to_bytes()))
+    folders = describe(names, profiles, origins, teaching, labels, corpus, namer, progress)
     closed = frozenset(folder.id for folder in known if folder.role is Role.CLOSED)
     table = thread_table(corpus, placed, thread, own)
     model = Model(corpus.reader, corpus.space, judge.without(failed), own_judge, table, origins, closed)
     return Learned(
         model.to_bytes(),
         Watch().following(ledger, corpus.days[recent], ((placed == REST) & unfiled)[recent]).to_bytes(),
-        tuple(folders),
+        folders,
         {sample[row].key: folder for folder, some in seeds.items() if folder in names for row in some},
         dict(zip((e.key for e in sample), verdicts(model, corpus.readings, corpus.vectors), strict=True)),
     )
@@ -135,14 +125,3 @@ def _own_judge(
     return OwnJudge.train(
         corpus.space, teaching.vectors[rows], labels[rows], boosts[rows], teaching.days[rows], own, progress
     )
-
-
-def _patterns(namer: Namer, rows: Ints) -> tuple[str, ...]:
-    """The folder's main patterns, without their variants."""
-    shown: dict[str, frozenset[int]] = {}
-    for pattern, text in namer.patterns(rows, 0.15) if len(rows) > 3 else ():
-        if len(shown) < SHOWN_PATTERNS and all(
-            2 * len(pattern & other) < len(pattern) for other in shown.values()
-        ):
-            shown[text] = pattern
-    return tuple(shown)
