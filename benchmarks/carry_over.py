@@ -13,8 +13,8 @@ import numpy as np
 
 from benchmarks.owners import SETTINGS, Mailbox, as_shipped, header, mailbox, owners, parser, row
 from gspfolder.learning import kinds
-from gspfolder.learning.comparison import MAX_FOLDERS, by_sender
-from gspfolder.learning.engine import sort
+from gspfolder.learning.comparison import by_sender
+from gspfolder.learning.engine import MAX_FOLDERS, sort
 from gspfolder.learning.features import Block
 from gspfolder.learning.partition import Partitioner
 from gspfolder.learning.scores import agreement, filing

@@ -6,7 +6,7 @@ from dataclasses import astuple, dataclass
 
 import numpy as np
 
-from gspfolder.learning.engine import sort
+from gspfolder.learning.engine import MAX_FOLDERS, sort
 from gspfolder.learning.partition import Partitioner
 from gspfolder.learning.scores import Agreement, Filing, agreement, filing
 from gspfolder.learning.settings import Method, Settings
@@ -14,7 +14,6 @@ from gspfolder.mail.message import Message
 from gspfolder.progress import Progress, unwatched
 
 RANDOM_STARTS = 10
-MAX_FOLDERS = 30
 BY_SENDER = "sender"
 
 
@@ -42,7 +41,7 @@ def compare(
     )
     as_shipped = {
         BY_SENDER: filing(truth, by_sender(messages, MAX_FOLDERS)),
-        Method.DEFAULT.value: filing(truth, sort(messages, settings, MAX_FOLDERS, progress)),
+        Method.DEFAULT.value: filing(truth, sort(messages, settings, progress)),
     }
     return Comparison(with_k, as_shipped)
 

@@ -11,13 +11,13 @@ from gspfolder.progress import Progress, unwatched
 
 __all__ = ["Sorter", "learn", "sort"]
 
+MAX_FOLDERS = 30  # as in a config file that does not set max_folders
 
-def sort(
-    messages: Sequence[Message], settings: Settings, max_folders: int = 30, progress: Progress = unwatched
-) -> list[str | None]:
+
+def sort(messages: Sequence[Message], settings: Settings, progress: Progress = unwatched) -> list[str | None]:
     """The name of each message's folder, or None, as the daemon's first run would have it."""
     trusted = [key for key, message in enumerate(messages) if not message.dmarc_failed]
-    learned = learn((Example(key, messages[key]) for key in trusted), (), max_folders, settings, progress)
+    learned = learn((Example(key, messages[key]) for key in trusted), (), MAX_FOLDERS, settings, progress)
     names = {folder.id: folder.name for folder in learned.folders}
     sorter = Sorter(learned.model, settings)
     verdicts = dict(learned.verdicts)

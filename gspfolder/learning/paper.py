@@ -65,7 +65,6 @@ def k_means(words: Rows, classes: Sequence[list[int]], k: int, seed: int) -> Int
     """Starts from random messages, and from the means of any pseudo classes, which makes it GSP-means."""
     random = np.random.default_rng(seed).choice(words.shape[0], k - len(classes), replace=False)
     starts = sparse.vstack([means(words, [np.array(rows) for rows in classes]), words[random]]).toarray()
-    with warnings.catch_warnings(
-        action="ignore", category=ConvergenceWarning
-    ):  # fewer distinct messages than k
+    # It warns if there are fewer distinct messages than k.
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
         return np.asarray(KMeans(k, init=starts, n_init=1).fit_predict(words))

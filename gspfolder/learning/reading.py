@@ -15,7 +15,7 @@ from gspfolder.text.gazetteer import is_ordinary
 from gspfolder.text.hashes import digest
 from gspfolder.text.names import Names
 from gspfolder.text.sample import fingerprint
-from gspfolder.text.stoplist import StopList
+from gspfolder.text.stoplist import SAMPLE_MESSAGES, StopList
 from gspfolder.text.subjects import Generalizer, Subject, Term
 from gspfolder.text.tokens import Stems
 
@@ -56,7 +56,8 @@ class Reader:
     @classmethod
     def learn(cls, messages: Sequence[Message], settings: Settings) -> Self:
         banners = Banners.learn(messages)
-        return cls(Names.learn(messages), banners, StopList.learn(banners.cut(messages[:3000])), settings)
+        stops = StopList.learn(banners.cut(messages[:SAMPLE_MESSAGES]))
+        return cls(Names.learn(messages), banners, stops, settings)
 
     def read(self, messages: Sequence[Message], progress: Progress = unwatched) -> list[Reading]:
         readings = []

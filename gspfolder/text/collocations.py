@@ -24,11 +24,9 @@ def q_peak(counts: Ints) -> Floats:
     return np.asarray((counts.astype(float) ** 2).sum(axis=-1) / counts.sum(axis=-1) ** 2)
 
 
-def weirdness(
-    frequency: Floats, size: int, reference: Floats, reference_size: int = REFERENCE_SIZE
-) -> Floats:
+def weirdness(frequency: Floats, size: int, reference: Floats) -> Floats:
     """Formula 2: how much more common a word is here than in everyday language."""
-    return frequency * reference_size / ((reference + 1) * size)
+    return frequency * REFERENCE_SIZE / ((reference + 1) * size)
 
 
 def q_w(peak: Floats, weird: Floats) -> Floats:

@@ -30,7 +30,7 @@ def test_table_5_from_text_to_q_peak(word):
 
 def test_formulas():
     assert q_peak(np.full(10, 7)) == pytest.approx(0.1)
-    assert weirdness(np.array(80.0), 1000, np.array(99.0), 10_000) == pytest.approx(8)
+    assert weirdness(np.array(80.0), 1000, np.array(999_999.0)) == pytest.approx(8)
     assert q_w(np.array(0.6), np.array(8.0)) == pytest.approx(1.2)
     rows = sparse.csr_array([[1.0, 2, 0], [0, 0, 3], [2, 0, 1]])
     assert similarity(rows, np.array([1.0, 2, 0])) == pytest.approx([1, 0, 0.4])
