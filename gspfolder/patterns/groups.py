@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from functools import reduce
 from operator import and_, or_
 
+from scipy.cluster.hierarchy import DisjointSet
+
 from gspfolder.patterns.mining import Pattern, Sentence
 
 
@@ -48,23 +50,15 @@ def group(supports: Mapping[Pattern, int], min_conf: float) -> list[Group]:
     """Link each pattern to the supersets that keep `min_conf` of its support. Most frequent first."""
     patterns = sorted(supports, key=lambda pattern: (-supports[pattern], sorted(pattern)))
     index = Index(patterns)
-    roots = list(range(len(patterns)))
-
-    def root(position: int) -> int:
-        while roots[position] != position:
-            roots[position] = roots[roots[position]]
-            position = roots[position]
-        return position
-
+    links = DisjointSet(range(len(patterns)))
     for position, pattern in enumerate(patterns):
         for superset in positions(index.containing(pattern)):
             if supports[patterns[superset]] / supports[pattern] < min_conf:
                 break
-            first, second = sorted((root(position), root(superset)))
-            roots[second] = first
+            links.merge(position, superset)
     members = defaultdict(list)
     for position, pattern in enumerate(patterns):
-        members[root(position)].append(pattern)
+        members[links[position]].append(pattern)
     return [Group(tuple(linked), supports[linked[0]]) for linked in members.values()]
 
 
