@@ -14,11 +14,11 @@ import numpy as np
 from benchmarks.owners import SETTINGS, Mailbox, as_shipped, header, mailbox, owners, parser, row
 from gspfolder.learning import kinds
 from gspfolder.learning.comparison import by_sender
-from gspfolder.learning.engine import MAX_FOLDERS, sort
+from gspfolder.learning.engine import sort
 from gspfolder.learning.features import Block
 from gspfolder.learning.partition import Partitioner
 from gspfolder.learning.scores import agreement, filing
-from gspfolder.learning.settings import Method
+from gspfolder.learning.settings import MAX_FOLDERS, Method
 
 GRID = list(product((0.6, 0.8, 1.0), (140, 210, 280)))  # the weight of participants, and the dimensions
 

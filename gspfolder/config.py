@@ -25,7 +25,7 @@ from pydantic import (
 from pydantic_core import ErrorDetails
 
 from gspfolder.errors import UsageError
-from gspfolder.learning.settings import Settings
+from gspfolder.learning.settings import MAX_FOLDERS, Settings
 
 _SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 7 * 86400}
 _DURATION_PART = re.compile(
@@ -123,7 +123,7 @@ class Account(_Table):
     parent: Text = "Sorted"
     interval: Duration = Field(default=300.0, ge=1)
     wait: Duration = 86400.0
-    max_folders: Number = Field(default=30, ge=0, le=500)
+    max_folders: Number = Field(default=MAX_FOLDERS, ge=0, le=500)
     keep: Annotated[tuple[Annotated[Text, AfterValidator(_sender)], ...], BeforeValidator(_listed)] = ()
     use_folders: Texts = ()
 

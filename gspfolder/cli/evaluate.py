@@ -88,7 +88,7 @@ def _live(job: Job) -> dict[str, Any]:
 
 
 def _own(messages: Sequence[Message], paths: Sequence[tuple[str, ...]], settings: Settings) -> dict[str, Any]:
-    from gspfolder.learning.own import trial
+    from gspfolder.learning.trial import trial
 
     with progress() as report:
         trials = {"flat": trial(messages, paths, settings, report)}

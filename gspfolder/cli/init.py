@@ -80,7 +80,7 @@ def _sign_in(job: Job, tries: int) -> None:
 
 
 def _offer_own_folders(job: Job, ask: bool) -> list[str]:
-    from gspfolder.learning.own import trial
+    from gspfolder.learning.trial import trial
     from gspfolder.service.own_mail import own_mail
 
     if job.account.use_folders:

@@ -6,10 +6,10 @@ from dataclasses import astuple, dataclass
 
 import numpy as np
 
-from gspfolder.learning.engine import MAX_FOLDERS, sort
+from gspfolder.learning.engine import sort
 from gspfolder.learning.partition import Partitioner
 from gspfolder.learning.scores import Agreement, Filing, agreement, filing
-from gspfolder.learning.settings import Method, Settings
+from gspfolder.learning.settings import MAX_FOLDERS, Method, Settings
 from gspfolder.mail.message import Message
 from gspfolder.progress import Progress, unwatched
 

@@ -3,15 +3,13 @@
 from collections.abc import Sequence
 
 from gspfolder.learning.lessons import CHUNK, Example
-from gspfolder.learning.settings import Settings
+from gspfolder.learning.settings import MAX_FOLDERS, Settings
 from gspfolder.learning.sorter import Sorter
 from gspfolder.learning.training import learn
 from gspfolder.mail.message import Message
 from gspfolder.progress import Progress, unwatched
 
 __all__ = ["Sorter", "learn", "sort"]
-
-MAX_FOLDERS = 30  # as in a config file that does not set max_folders
 
 
 def sort(messages: Sequence[Message], settings: Settings, progress: Progress = unwatched) -> list[str | None]:

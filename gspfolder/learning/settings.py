@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from enum import StrEnum
 
+MAX_FOLDERS = 30  # unless the config file says otherwise
 MAX_K = 1_000
 MAX_SEED = 2**32 - 1
 

@@ -9,14 +9,14 @@ import os
 import signal
 from collections import deque
 from collections.abc import Generator, Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from itertools import islice
-from multiprocessing import resource_tracker
 from multiprocessing.connection import Connection
 from multiprocessing.util import Finalize
 
 from gspfolder.mail.message import FETCH_CAP, Message
 from gspfolder.mail.parse import parse
+from gspfolder.signals import held
 
 SHORT_RUN = 500  # fewer messages than this are parsed before a worker would have started
 BATCH = 200
@@ -61,7 +61,7 @@ class _Worker:
         self._batch: list[bytes] = []
         self._pipe, theirs = context.Pipe()
         self._process = context.Process(target=_serve, args=(theirs,), daemon=True)
-        with theirs, _signals_held():
+        with theirs, held(signal.SIGINT, signal.SIGTERM):
             self._process.start()
         # Also runs at exit, where multiprocessing would otherwise wait for a SIGTERM that is ignored.
         self.stop = Finalize(None, self._kill, exitpriority=0)
@@ -81,20 +81,6 @@ class _Worker:
         self._pipe.close()
         self._process.kill()
         self._process.join()
-
-
-@contextmanager
-def _signals_held() -> Iterator[None]:
-    """A child inherits the mask, so that Ctrl-C during its imports prints no traceback."""
-    if not hasattr(signal, "pthread_sigmask"):
-        yield
-        return
-    resource_tracker.ensure_running()  # Starting it later would lift the mask.
-    before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT, signal.SIGTERM})
-    try:
-        yield
-    finally:
-        signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
 def _serve(pipe: Connection) -> None:

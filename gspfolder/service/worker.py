@@ -7,7 +7,6 @@ import threading
 import time
 from contextlib import suppress
 from dataclasses import dataclass
-from multiprocessing import resource_tracker
 from multiprocessing.connection import Connection
 
 from gspfolder.errors import Problem, SignInRefused, Throttled
@@ -15,6 +14,7 @@ from gspfolder.service.job import Job
 from gspfolder.service.logs import LoggedProgress, start_logging
 from gspfolder.service.stopping import Stopped, stoppable
 from gspfolder.service.trouble import as_problem
+from gspfolder.signals import held
 
 STALLED = 900.0  # a cycle that reports no progress for this long is ended
 STOP_PATIENCE = 8.0
@@ -39,13 +39,8 @@ def cycle_in_worker(job: Job, stop: threading.Event, alive: threading.Event) -> 
     context = multiprocessing.get_context("spawn")
     ours, theirs = context.Pipe()
     worker = context.Process(target=_work, args=(job, theirs, log.isEnabledFor(logging.DEBUG)))
-    # Ctrl-C reaches the worker too, but the daemon decides. A blocked signal stays so from its first instant.
-    resource_tracker.ensure_running()  # or start() would do this, and unblock the signal
-    mask = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
-    try:
+    with held(signal.SIGINT):  # Ctrl-C reaches the worker too, but the daemon decides
         worker.start()
-    finally:
-        signal.pthread_sigmask(signal.SIG_SETMASK, mask)
     theirs.close()
     try:
         return _follow(ours, stop, alive)

@@ -12,11 +12,11 @@ from gspfolder.learning import hierarchy, paper, partition
 from gspfolder.learning.engine import Sorter, learn
 from gspfolder.learning.lessons import Basis, Example, Known, Role
 from gspfolder.learning.linkage import average_link
-from gspfolder.learning.own import Trial, trial
 from gspfolder.learning.partition import Partitioner
 from gspfolder.learning.scores import agreement
 from gspfolder.learning.settings import Method, Settings
 from gspfolder.learning.svm import information_gain
+from gspfolder.learning.trial import Trial, trial
 from gspfolder.mail.message import Message
 from tests.learning.mailbox import DAY, mail
 
