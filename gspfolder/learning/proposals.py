@@ -1,26 +1,21 @@
-"""Which kinds of mail belong to a folder that exists, and which get a new one."""
+"""Which kinds of mail get a new folder."""
 
 import heapq
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from math import log
 
 import numpy as np
 
-from gspfolder.learning.arrays import Flags, Floats, Ints, Rows, by_label, means
-from gspfolder.learning.centres import typicality
+from gspfolder.learning.arrays import Flags, Floats, Ints
 from gspfolder.learning.corpus import Corpus, proved
-from gspfolder.learning.corrections import ALIKE
 from gspfolder.learning.lessons import Known, Role
 from gspfolder.learning.names import overlap, twin
 from gspfolder.learning.naming import Namer
 from gspfolder.learning.rationing import earns_a_place
-from gspfolder.learning.teaching import REST, UNKNOWN, Teaching
 from gspfolder.learning.tree import Tree
 from gspfolder.progress import Progress
 
-TWIN = 0.6  # how typical of a folder a kind must be to count as its mail
-KIN = 0.4  # and a message that is in one kind with the folder's examples
 MAX_TRIES = 6  # kinds tried for each folder that there is room for
 FADING = 270  # days of silence after which a kind counts half
 
@@ -29,57 +24,6 @@ FADING = 270  # days of silence after which a kind counts half
 class Proposal:
     rows: Ints
     name: str
-
-
-def claim(kinds: Sequence[Ints], teaching: Teaching, unfiled: Flags) -> tuple[Ints, list[Ints]]:
-    """Labels after each known folder has taken its own kinds, and the unfiled mail of the other kinds.
-
-    A kind goes to a folder for the evidence among its mail, or for resembling the folder's. Where the
-    classifier once filed a message plays no part, so that it cannot feed on its own guesses.
-    """
-    labels = teaching.labels.copy()
-    anchors = {label: rows for label, rows in by_label(teaching.labels).items() if label >= 0}
-    owners, centres = _centres(teaching, anchors)
-    free = []
-    for rows in kinds:
-        open_ = rows[labels[rows] == UNKNOWN]
-        if not len(open_):
-            continue
-        inside = {
-            label: rows[at]
-            for label, at in by_label(teaching.labels[rows]).items()
-            if label >= 0 and len(at) >= min(ALIKE, len(anchors[label]))
-        }
-        if inside:
-            typical = typicality(
-                _scaled(means(teaching.vectors, list(inside.values()))), teaching.vectors[open_]
-            )
-            taken = typical.max(axis=1) >= KIN
-            labels[open_[taken]] = np.array(list(inside))[typical.argmax(axis=1)][taken]
-            open_ = open_[~taken]
-        if len(owners) and len(open_) >= ALIKE:
-            typical = (centres @ means(teaching.vectors, [open_]).T).toarray().ravel()
-            if typical.max() >= TWIN:
-                labels[open_] = owners[typical.argmax()]
-                continue
-        free.append(open_[unfiled[open_]])
-        labels[free[-1]] = REST
-    return labels, free
-
-
-def _centres(teaching: Teaching, anchors: Mapping[int, Ints]) -> tuple[Ints, Rows]:
-    """Folders and their centres, scaled so that a folder's own mail scores 1 on average."""
-    parts = []
-    for label, rows in anchors.items():
-        ghost = teaching.fingerprints[rows] == 0
-        parts += [(label, row[None]) for row in rows[ghost]] + [(label, rows[~ghost])] * (not ghost.all())
-    centres = means(teaching.vectors, [rows for _, rows in parts])
-    return np.array([label for label, _ in parts], int), _scaled(centres)
-
-
-def _scaled(centres: Rows) -> Rows:
-    """So that the mail that a centre is the mean of scores 1 on average."""
-    return centres.multiply(1 / np.maximum(np.asarray(centres.multiply(centres).sum(axis=1)), 0.02)).tocsr()
 
 
 def propose(

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 import numpy as np
 
 from gspfolder.learning.arrays import Ints, by_label
+from gspfolder.learning.claims import claim
 from gspfolder.learning.corpus import Corpus, proved
 from gspfolder.learning.describing import describe
 from gspfolder.learning.judge import Judge
@@ -16,7 +17,7 @@ from gspfolder.learning.origins import allowed_origins, origin_keys
 from gspfolder.learning.own_judge import OwnJudge
 from gspfolder.learning.placing import place, thread_table
 from gspfolder.learning.profiles import Profile
-from gspfolder.learning.proposals import claim, propose
+from gspfolder.learning.proposals import propose
 from gspfolder.learning.sampling import draw, fair_share, is_anchor
 from gspfolder.learning.senders import regroup
 from gspfolder.learning.settings import Settings
