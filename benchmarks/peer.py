@@ -43,10 +43,12 @@ def gspfolder(path: Path, mail: list[LocalMail], k: int) -> Result:
 
 @functools.cache
 def embedder() -> object:
+    began = cpu_seconds()
     from sentence_transformers import SentenceTransformer
 
     model = SentenceTransformer("sentence-transformers/all-MiniLM-L6-v2")
     fitted(model, [f"message {number % 7} of {number}" for number in range(300)])  # compiles UMAP
+    print(f"BERTopic's start, which is not counted: {cpu_seconds() - began:.0f} s", file=sys.stderr)
     return model
 
 
