@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from gspfolder.learning.arrays import Flags, Ints, Rows, by_label, means, unit
+from gspfolder.learning.arrays import Flags, Ints, Rows, by_label, means
 from gspfolder.learning.centres import typicality
 from gspfolder.learning.corrections import ALIKE
 from gspfolder.learning.teaching import REST, UNKNOWN, Teaching
@@ -46,24 +46,7 @@ def claim(kinds: Sequence[Ints], teaching: Teaching, unfiled: Flags) -> tuple[In
                 continue
         free.append(open_[unfiled[open_]])
         labels[free[-1]] = REST
-    for label, rows in anchors.items():
-        labels[_doubtful(np.setdiff1d(np.flatnonzero(labels == label), rows), rows, label, teaching)] = (
-            UNKNOWN
-        )
     return labels, free
-
-
-def _doubtful(claimed: Ints, anchors: Ints, folder: int, teaching: Teaching) -> Ints:
-    """The claimed mail that is more like something the owner took out of the folder than like its evidence.
-
-    As examples for the folder, they would drown out the correction.
-    """
-    taken_out = np.flatnonzero(teaching.corrected & (teaching.sources == folder))
-    if not len(taken_out) or not len(claimed):
-        return claimed[:0]
-    vectors = unit(teaching.vectors[claimed])
-    against, for_ = (typicality(unit(teaching.vectors[rows]), vectors) for rows in (taken_out, anchors))
-    return np.asarray(claimed[against.max(axis=1) > for_.max(axis=1)])
 
 
 def _centres(teaching: Teaching, anchors: Mapping[int, Ints]) -> tuple[Ints, Rows]:
