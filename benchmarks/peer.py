@@ -3,7 +3,7 @@
     pip install bertopic    # into an environment of its own, with gspfolder
     OMP_NUM_THREADS=1 python -m benchmarks.peer ENRON [gspfolder] [BERTopic]
 
-Speed is messages a second of CPU time, child processes included, for each owner's mail without k.
+Speed is messages a second of CPU time on one core, for each owner's mail without k.
 BERTopic gets MiniLM embeddings of the subject and the author's text. Its clock starts with the model
 loaded and its code compiled; gspfolder's covers the whole command. With k, BERTopic is reduced to k topics
 and its outliers are assigned; as shipped, its 30 largest topics are the folders.
@@ -84,6 +84,7 @@ def main() -> None:
     parser.add_argument("enron", type=Path)
     parser.add_argument("sorters", nargs="*", help="both by default")
     options = parser.parse_args()
+    os.sched_setaffinity(0, [max(os.sched_getaffinity(0))])
     print("| | Messages a second | F1 | ARI | Coverage | Purity |")
     for name in options.sorters or SORTERS:
         rows = []

@@ -88,6 +88,7 @@ def _seeds(
 def embed(vectors: Rows, seed: int) -> Floats:
     """Latent semantic analysis by subspace iteration, on the side of the messages, which is the short one."""
     size = vectors.shape[0]
+    vectors = vectors.tocsc()  # both products then jump about only on the short side, which fits the cache
     dimensions = min(DIMENSIONS, max(size // MESSAGES_PER_DIMENSION, 20), size)
     basis = np.random.default_rng(seed).standard_normal((size, min(dimensions + 10, size)), np.float32)
     for _ in range(2):

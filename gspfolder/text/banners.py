@@ -50,7 +50,7 @@ class Banners:
         topic = np.array(topics, np.uint64)[texts.text_of_word // 2]
         found = []
         for keys, senders in ((texts.shingles, MIN_SENDERS), (texts.signed, 1)):
-            repeated = texts.whole & np.isin(
+            repeated = texts.whole & _among(
                 keys, _recurring(keys[texts.whole], topic[texts.whole], MIN_SUBJECTS)
             )
             closing = repeated & texts.closing_runs(texts.covered_lines(repeated))[texts.line_of_word]
@@ -77,8 +77,8 @@ class Banners:
             batch = messages[start : start + BATCH]
             parts = _parts(batch)
             texts = _Texts(parts, batch)
-            shared = texts.whole & np.isin(texts.shingles, self.shingles)
-            own = texts.whole & np.isin(texts.signed, self.shingles)
+            shared = texts.whole & _among(texts.shingles, self.shingles)
+            own = texts.whole & _among(texts.signed, self.shingles)
             cut = texts.long_or_closing(texts.covered_lines(shared | own))
             # A message that is nothing but its sender's usual text is a form letter, and keeps it.
             emptied = texts.per_text(texts.words_in_line * ~cut) == 0
@@ -183,3 +183,10 @@ def _recurring(keys: Hashes, contexts: Hashes, minimum: int) -> Hashes:
     _, first = np.unique(keys ^ (contexts * np.uint64(3)), return_index=True)
     distinct, counts = np.unique(keys[first], return_counts=True)
     return distinct[counts >= minimum]
+
+
+def _among(keys: Hashes, known: Hashes) -> Flags:
+    """np.isin would sort all the known keys again for each message that is decided."""
+    if not len(known):
+        return np.zeros(len(keys), bool)
+    return np.asarray(known[np.minimum(np.searchsorted(known, keys), len(known) - 1)] == keys)

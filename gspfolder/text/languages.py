@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable
 from functools import cache
 from importlib.util import find_spec
+from itertools import takewhile
 from pathlib import Path
 
 import Stemmer
@@ -87,7 +88,8 @@ def _spacy_list(language: str) -> set[str]:
 @cache
 def _speakers() -> dict[str, str]:
     """The language of each word that is common enough to give a text's language away."""
-    common = (word for language in LANGUAGES for word, value in frequencies(language).items() if value >= 4.3)
+    ranked = (frequencies(language).items() for language in LANGUAGES)  # the most common first
+    common = (word for words in ranked for word, _ in takewhile(lambda entry: entry[1] >= 4.3, words))
     return {word: language_of(word) for word in common if len(word) > 1}
 
 
