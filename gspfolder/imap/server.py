@@ -20,7 +20,7 @@ from gspfolder.imap.session import Session
 from gspfolder.mail.message import FETCH_CAP
 
 WINDOW = 800  # UIDs in one command: under Exchange's 10 KB line and Yahoo's 1,000 messages
-BODY_WINDOW = 200
+BODY_WINDOW = 600  # each fetch is a round trip, and holds at most 40 MB
 BATCH = 4000  # messages in one journal entry; each reopens the inbox, which is slow on a large Maildir
 SEARCH_WINDOW = 50_000  # keeps a SEARCH reply under imaplib's limit of 1 MB
 WHOLE_BYTES = 16_000_000  # of whole messages in one fetch
