@@ -121,7 +121,8 @@ def test_max_folders_is_a_cap(house):
     assert len(house.folders()) == 2
 
 
-def test_an_interrupted_first_sort_fetches_nothing_twice(house):
+def test_an_interrupted_first_sort_fetches_nothing_twice(house, monkeypatch):
+    monkeypatch.setattr("gspfolder.service.download.BODY_WINDOW", 200)
     house.owner.seed(letters.inbox(each=50))
 
     def stop_while_reading(stage, done, total):
