@@ -54,6 +54,11 @@ def test_an_address_in_the_display_name_is_not_the_sender():
     assert parse(b'From: "boss@example.org" <eve@evil.example>\n\nHi').sender == "eve@evil.example"
 
 
+@pytest.mark.parametrize("author", [b"boss at example.org (Boss)", b"=?utf-8?q?boss=40example.org?="])
+def test_an_address_that_dmarc_cannot_check_is_not_the_sender(author):
+    assert parse(b"From: " + author + b"\n\nHi").sender == ""
+
+
 def test_missing_doubled_and_malformed_headers():
     assert parse(b"Date: never\n\nHi").date is None
     assert parse(b"Subject: One\nSubject: Two\n\nHi").subject == "One"
