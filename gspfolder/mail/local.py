@@ -12,11 +12,11 @@ from pathlib import Path
 from gspfolder.errors import UsageError
 from gspfolder.mail.decoding import decode, header_text
 from gspfolder.mail.message import FETCH_CAP
+from gspfolder.mail.parts import HEADER_END
 
 _HEADER = re.compile(rb"[A-Za-z][\w.-]{0,75}[ \t]*:(?!//)")
 _ENVELOPE = re.compile(rb"From (?:\S*\s*|.{0,300}\d:\d\d.{0,40}\s*)")
 _GIT_DATE = b"Mon Sep 17 00:00:00 2001"  # starts a patch, which may be pasted into a message
-_BLANK_LINE = re.compile(rb"\n\r?\n")
 _LABELS = re.compile(rb"^X-Gmail-Labels:(.*(?:\n[ \t].*)*)", re.M)
 _STATES = {"inbox", "unread", "opened", "important", "starred", "archived"}
 
@@ -84,7 +84,7 @@ def _mbox(path: Path, folder: str, mbox_folder: str) -> Iterator[LocalMail]:
         yield LocalMail(str(path), folder, first[0])  # one message, saved with its envelope line
         return
     for number, raw in enumerate(chain(first, messages), 1):
-        labels = _LABELS.search(_BLANK_LINE.split(raw, maxsplit=1)[0])
+        labels = _LABELS.search(HEADER_END.split(raw, maxsplit=1)[0])
         yield LocalMail(f"{path}:{number}", _takeout_folder(labels[1]) if labels else mbox_folder, raw)
 
 

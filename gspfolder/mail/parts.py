@@ -17,7 +17,7 @@ MAX_HEADER = 4000
 
 _FOLD = re.compile(r"\r?\n[ \t]")
 _ENVELOPE = re.compile(rb"\AFrom (?! *:)[^\n]*\n")
-_HEADER_END = re.compile(rb"\n(?=\r?\n)")
+HEADER_END = re.compile(rb"\n(?=\r?\n)")
 _SPACE_BEFORE_COLON = re.compile(rb"^([A-Za-z-]+)[ \t]+:", re.M)
 _STRAY_LINE = re.compile(rb"\n(?![!-9;-~]+:|[ \t])")
 _LAST_HEADER = re.compile(rb".*\n(?=[A-Za-z]+(?:-[A-Za-z]+)+:|(?:Subject|From|To|Date):)", re.S)
@@ -43,7 +43,7 @@ def tree(raw: bytes, headers_only: bool) -> Part:
     raw = _ENVELOPE.sub(b"", raw[:FETCH_CAP].removeprefix(BOM_UTF8).lstrip(b"\r\n"))
     if cut:
         raw = raw[: raw.rfind(b"\n", -1000) + 1 or None]
-    end = found.start() if (found := _HEADER_END.search(raw)) else len(raw.rstrip())
+    end = found.start() if (found := HEADER_END.search(raw)) else len(raw.rstrip())
     head, body = _mended(raw[:end]), raw[end:]
     root = BytesParser(_ShallowPart).parsebytes(head + body, headers_only)
     declared = root.get_content_maintype() == "multipart"
