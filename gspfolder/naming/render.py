@@ -100,7 +100,7 @@ def name(run: Run, length: int = MAX_LENGTH) -> str:
         after = [n for n in range(at + 1, len(run.words)) if run.words[n].kind in ("date", *_NEEDED)]
         if after and all(word.link for word in run.words[at + 1 : after[0]]):
             words = list(run.words[at : after[0] + 1])
-    while len(_text(words)) > length:
+    while words and len(_text(words)) > length:
         cuts = [at for at, word in enumerate(words) if word.gap or word.link]
         words = _trimmed(words[: max(cuts, default=0)])
     if not _content(words):

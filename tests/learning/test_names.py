@@ -67,6 +67,13 @@ def test_a_template_is_named_by_its_organisation_and_a_whole_phrase(subjects, na
     assert name_of(with_subjects("statement", *subjects, **sender)) == name
 
 
+@pytest.mark.parametrize("length", range(35, 43))
+def test_a_long_senders_name_leaves_no_room_for_the_pattern_and_still_names_a_folder(length):
+    shown = "Meridia Savings and Mutual Loans Cooperative"[:length].strip()
+    sender = {"sender": "no-reply@meridia.example", "sender_name": shown}
+    assert name_of(with_subjects("statement", "Your statement for {n} May", **sender)).startswith("Meridia")
+
+
 def test_the_owners_own_firm_is_not_named():
     sender = {"sender": "no-reply@home.example", "sender_name": "People Team"}
     assert name_of(with_subjects("backup", "Welcome {person}", **sender)) == "Welcome (person)"
