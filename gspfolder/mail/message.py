@@ -50,6 +50,7 @@ class Message:
     reason: str = ""  # why a forge or tracker says it sent this, such as "mention" or "review_requested"
     signs: tuple[str, ...] = ()  # of how it was sent; each is a Sign
     readable: bool = True  # False if only the headers could be read
+    forwarder: str = ""  # the alias service that passed it on, by its domain; "" for direct mail
 
 
 @dataclass(frozen=True, slots=True)
