@@ -3,22 +3,26 @@
     python -m benchmarks.in_sight MAILBOX [--misses]
 
 MAILBOX holds inbox/, sent/ and labels.tsv, whose rows are in date order and have the columns file, section
-and attention. The first three quarters are sorted as read mail. The last quarter then comes unread, with an
-arrival 8 days ago, which is past every wait, and gets two cycles. Only its machine mail is scored.
+and attention. The first three quarters are sorted as read mail. The last quarter then comes unread, and gets
+two cycles 8 days later, which is past every wait. Only its machine mail is scored.
 """
 
 import argparse
-import csv
 from collections import Counter
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import NamedTuple
 
-from benchmarks.replay import household, places
+import time_machine
+
+from benchmarks.replay import household, numbered, places, seed_sent
+from benchmarks.sections import read_labels
 from gspfolder.mail.parse import parse
 from tests.household import Household
 from tests.servers.dovecot import Dovecot
 from tests.servers.owner import Letter
+
+PAST_EVERY_WAIT = timedelta(days=8)
 
 
 class Labelled(NamedTuple):
@@ -28,32 +32,27 @@ class Labelled(NamedTuple):
 
 
 def labelled(mailbox: Path) -> list[Labelled]:
-    """Each letter has its index in a header, by which `places` finds it."""
-    found, yesterday = [], datetime.now(UTC) - timedelta(days=1)
-    with (mailbox / "labels.tsv").open(encoding="utf-8", newline="") as table:
-        for number, labels in enumerate(csv.DictReader(table, delimiter="\t")):
-            raw = (mailbox / "inbox" / labels["file"]).read_bytes()
-            message = parse(raw)
-            arrived = min(datetime.fromtimestamp(message.date or 0, UTC), yesterday)
-            letter = Letter(b"X-Number: %d\n" % number + raw, (r"\Seen",), arrived)
-            found.append(Labelled(letter, message.subject, labels))
-    return found
-
-
-def seed_sent(house: Household, mailbox: Path) -> None:
-    house.owner.seed([path.read_bytes() for path in sorted((mailbox / "sent").iterdir())], "Sent")
+    labels = read_labels(mailbox)
+    raws = [(mailbox / "inbox" / label["file"]).read_bytes() for label in labels]
+    messages = list(map(parse, raws))
+    letters = numbered(
+        Letter(raw, (r"\Seen",), datetime.fromtimestamp(message.date or 0, UTC))
+        for raw, message in zip(raws, messages, strict=True)
+    )
+    return list(map(Labelled, letters, (message.subject for message in messages), labels))
 
 
 def final_folders(house: Household, mail: list[Labelled]) -> dict[int, str]:
     """Where each machine's message of the last quarter ends up."""
-    cut, arrived = len(mail) * 3 // 4, datetime.now(UTC) - timedelta(days=8)
-    house.sorted([one.letter for one in mail[:cut]])
+    cut, arrived = len(mail) * 3 // 4, datetime.now(UTC) - PAST_EVERY_WAIT
+    with time_machine.travel(arrived - timedelta(hours=1)):
+        house.sorted([one.letter for one in mail[:cut]])
     house.sorted([Letter(one.letter.raw, (), arrived) for one in mail[cut:]]).cycle()
     where = places(house)
     return {n: where[n][0] for n in range(cut, len(mail)) if mail[n].labels["section"] != "Conversations"}
 
 
-def share(label: str, part: int, whole: int) -> None:
+def print_share(label: str, part: int, whole: int) -> None:
     print(f"{label}: {part / whole:.3f} ({part} of {whole})" if whole else f"{label}: there is none")
 
 
@@ -69,8 +68,8 @@ def main() -> None:
         staying = Counter(house.command("status", "--json").json["accounts"][0]["staying"])
     needed = {number for number in folders if mail[number].labels["attention"] == "1"}
     filed = {number for number, folder in folders.items() if folder != "INBOX"}
-    share("Needed mail in sight", len(needed - filed), len(needed))
-    share("Other mail filed", len(filed - needed), len(folders) - len(needed))
+    print_share("Needed mail in sight", len(needed - filed), len(needed))
+    print_share("Other mail filed", len(filed - needed), len(folders) - len(needed))
     if options.misses:
         print("\nNeeded, but filed:")
         for number in sorted(needed & filed):

@@ -13,8 +13,8 @@ import argparse
 from collections import Counter, defaultdict
 from pathlib import Path
 
-from benchmarks.in_sight import Labelled, labelled, seed_sent, share
-from benchmarks.replay import Places, household, places
+from benchmarks.in_sight import Labelled, labelled, print_share
+from benchmarks.replay import Places, cycles, household, places, seed_sent
 from tests.household import Household
 from tests.servers.dovecot import Dovecot
 
@@ -47,17 +47,16 @@ def wanted_folder(one: Labelled, folder: str, contrary: set[str]) -> str | None:
 def replay(house: Household, mail: list[Labelled], contrary: set[str] | None) -> tuple[Places, Lessons]:
     """With None for the contrary streams, the owner does nothing."""
     first, lessons = len(mail) // 3, {}
-    ends = [first + (len(mail) - first) * batch // BATCHES for batch in range(BATCHES + 1)]
-    for start, end in zip([0, *ends], ends, strict=False):
-        where = places(house.sorted([one.letter for one in mail[start:end]]))
-        for number in reversed(range(start, end) if contrary is not None else ()):
+    ends = [first + (len(mail) - first) * done // BATCHES for done in range(BATCHES + 1)]
+    for batch, where in cycles(house, [one.letter for one in mail], ends):
+        for number in reversed(batch if contrary is not None else ()):
             (folder, uid), stream = where[number], mail[number].labels["stream"]
             if stream not in lessons and (target := wanted_folder(mail[number], folder, contrary)):
                 if target not in house.tree():
                     house.owner.create(target)
                 house.owner.client.select_folder(folder)
                 house.owner.client.move([uid], target)
-                lessons[stream] = target, end
+                lessons[stream] = target, batch.stop
     return places(house), lessons
 
 
@@ -87,8 +86,8 @@ def main() -> None:
         elif not lesson and targets and is_machine_mail(one):
             moved[number] = folder in targets and folder != control[number][0]
     print(f"Streams corrected: {len(lessons)}")
-    share("Their later mail that followed", sum(followed.values()), len(followed))
-    share("The brands' other later mail that was drawn along", sum(moved.values()), len(moved))
+    print_share("Their later mail that followed", sum(followed.values()), len(followed))
+    print_share("The brands' other later mail that was drawn along", sum(moved.values()), len(moved))
     for number in sorted(followed | moved) if options.misses else ():
         if moved.get(number) or not followed.get(number, True):
             one, how = mail[number], "drawn along" if number in moved else "not followed"

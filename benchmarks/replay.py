@@ -8,8 +8,10 @@ The default is modern and all the owners.
 
 import contextlib
 import tempfile
+from bisect import bisect_right
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from datetime import timedelta
 from pathlib import Path
 
@@ -26,6 +28,7 @@ from tests.servers.dovecot import Dovecot
 from tests.servers.owner import Letter
 
 CYCLES = 50
+PAST_THE_WAIT = timedelta(days=1, hours=1)
 Places = dict[int, tuple[str, int]]  # by message number: its folder and UID
 
 
@@ -33,6 +36,15 @@ Places = dict[int, tuple[str, int]]  # by message number: its folder and UID
 def household(server: Dovecot) -> Iterator[Household]:
     with tempfile.TemporaryDirectory() as folder, contextlib.closing(server.owner()) as owner:
         yield Household(owner, Path(folder))
+
+
+def seed_sent(house: Household, mailbox: Path) -> None:
+    house.owner.seed([path.read_bytes() for path in sorted((mailbox / "sent").iterdir())], "Sent")
+
+
+def numbered(mail: Iterable[Letter]) -> list[Letter]:
+    """Each letter with its index in a header, by which `places` finds it."""
+    return [replace(letter, raw=b"X-Number: %d\n" % n + letter.raw) for n, letter in enumerate(mail)]
 
 
 def places(house: Household) -> Places:
@@ -44,29 +56,38 @@ def places(house: Household) -> Places:
     return found
 
 
-def replay(house: Household, mail: list[Letter]) -> tuple[Places, list[str], Counter]:
-    """Where the mail is in the end, where each message was just after its own cycle, and what changed.
+def cycles(house: Household, mail: list[Letter], ends: Iterable[int]) -> Iterator[tuple[range, Places]]:
+    """Each batch of the mail, which is numbered and in date order, and where all mail is after its cycle.
 
-    A cycle runs when the default wait of its newest message is over.
+    A cycle runs when the default wait of the batch's newest message is over. All mail up to that time has
+    been delivered, since mail that turned up later with an old date would count as put there by the owner.
     """
-    mail = [Letter(b"X-Number: %d\n" % n + m.raw, m.flags, m.arrived) for n, m in enumerate(mail)]
-    where, at_first, changes = {}, [], Counter()
-    for step in range(CYCLES):
-        arrived = range(len(mail) * step // CYCLES, len(mail) * (step + 1) // CYCLES)
-        house.owner.seed(mail[arrived.start : arrived.stop])
-        before, tree = where, house.tree()
-        with time_machine.travel(mail[arrived[-1]].arrived + timedelta(days=1, hours=1)):
+    start = delivered = 0
+    for end in ends:
+        now = mail[end - 1].arrived + PAST_THE_WAIT
+        due = bisect_right(mail, now, key=lambda letter: letter.arrived)
+        house.owner.seed(mail[delivered:due])
+        with time_machine.travel(now):
             house.cycle()
-        where = places(house)
+        yield range(start, end), places(house)
+        start, delivered = end, due
+
+
+def replay(house: Household, mail: list[Letter]) -> tuple[Places, list[str], Counter]:
+    """Where the mail is in the end, where each message was just after its own cycle, and what changed."""
+    before, tree, at_first, changes = {}, set(), [], Counter()
+    ends = (len(mail) * (step + 1) // CYCLES for step in range(CYCLES))
+    for arrived, where in cycles(house, numbered(mail), ends):
         at_first += [where[number][0] for number in arrived]
         changes["moved"] += sum(was[0] != "INBOX" and where[n] != was for n, was in before.items())
         changes["renamed"] += len(tree - house.tree())
-    return where, at_first, changes
+        before, tree = where, house.tree()
+    return before, at_first, changes
 
 
 def machine_mail(house: Household, path: Path) -> None:
     labels = read_labels(path)
-    house.owner.seed([file.read_bytes() for file in sorted((path / "sent").iterdir())], "Sent")
+    seed_sent(house, path)
     _, at_first, changes = replay(house, [letter for letter, _ in corpus(path / "inbox")])
     later = list(zip(at_first, labels, strict=True))[len(labels) // 2 :]
     later = [(folder, label) for folder, label in later if label["section"] != "Conversations"]

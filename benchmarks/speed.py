@@ -20,9 +20,9 @@ from functools import cached_property
 from itertools import product
 from pathlib import Path
 from statistics import median
-from unittest import mock
 
 import mailparser
+import time_machine
 
 from benchmarks import shapes
 from benchmarks.mailboxes import corpus, heavy, real_pages, varied
@@ -153,6 +153,7 @@ def one_message(houses: dict[Path, Household], mail: list[Letter], times: int = 
     """Deliver one message at a time, to each checkout in turn, until each has had cycles that file one."""
     filing: dict[Path, list[Run]] = {checkout: [] for checkout in houses}
     for checkout, house in houses.items():
+        house.configure(wait="0s")
         once(checkout, house)  # reads the flags in the new folders
     for letter in mail:
         for checkout, house in houses.items():
@@ -176,10 +177,7 @@ def like_filed_mail(house: Household) -> list[Letter]:
     filed = house.owner.messages(max(sizes, key=sizes.__getitem__))[-40:]
     house.owner.close()
     renamed = (held.raw.replace(b"Message-ID: <", b"Message-ID: <again.", 1) for held in filed)
-    return [
-        Letter(raw + b"Again\r\n", (r"\Seen",), held.arrived)
-        for raw, held in zip(renamed, filed, strict=True)
-    ]
+    return [Letter(raw + b"Again\r\n", (r"\Seen",)) for raw in renamed]
 
 
 def nothing_new(house: Household, size: int) -> None:
@@ -217,12 +215,12 @@ def one(bench: Bench) -> None:
 def everyday(bench: Bench, count: int = 150) -> None:
     """The last of the modern mail arrives one by one, with the clock at an hour after its date."""
     earlier, later = bench.modern[:-count], bench.modern[-count:]
-    with bench.household(earlier) as house, mock.patch("time.time") as clock:
-        clock.return_value = earlier[-1].arrived.timestamp()
+    with bench.household(earlier) as house, time_machine.travel(earlier[-1].arrived) as clock:
         house.cycle()
         trainings = []
         for letter in later:
-            clock.return_value, began = letter.arrived.timestamp() + 3600, time.process_time()
+            clock.move_to(letter.arrived.timestamp() + 3600)
+            began = time.process_time()
             house.owner.seed([letter])
             if house.cycle().trained:
                 trainings.append(time.process_time() - began)
