@@ -1,25 +1,32 @@
-"""What gets filed, and when. To hold another sort of mail, add a row to one of the two tables.
+"""What gets filed, and when. To hold another sort of mail, add a row to EXCLUSIONS or NEEDS.
 
-docs/architecture.md says where a row's facts come from. Sieve rules are checked against both tables, but
-only the tests in sieve/guards.py exempt mail at delivery.
+A row can read any field of the stored Message.
 """
 
 import math
+import re
 import unicodedata
 from collections.abc import Callable, Mapping, Set
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from typing import NamedTuple
 
 from gspfolder.filing.folders import DAY, Mode
 from gspfolder.learning.types import Attention
-from gspfolder.mail.message import Message
+from gspfolder.mail.message import Message, Sign
 
 # The digest is known by its sender alone, so also after a lost store. An imitation only stays in the inbox.
 DIGEST_SENDER = "digest@gspfolder.invalid"
 UNREAD_FACTOR = 7
 NOTICE_HOLD = 30 * DAY
 SEEN, FLAGGED, DRAFT, DELETED = "\\seen", "\\flagged", "\\draft", "\\deleted"
+
+# Keywords that say what a flag says: Thunderbird's Important, To Do and Later, and words for those.
+_TAG = re.compile(
+    r"^label[145]$|^(?!not|non|un|nicht)(?:important|wichtig|belangrijk|urgen|dringend|priorit)"
+    r"|to ?do\b|follow ?up|later\b|remind|snooze|\b(?:action|reply|respond|waiting|pending|tasks?|pinned)\b"
+    r"|erledigen|spaeter|spater|wiedervorlage|a faire|plus tard|pendiente|por hacer|da fare|te doen|a fazer"
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,15 +40,11 @@ class Candidate:
     confidence: float
     arrived: float
     flags: frozenset[str]  # in lower case
-    sender: str
-    subject: str = ""
-    bulk: bool = False
-    dmarc_failed: bool = False
+    mail: Message  # without its text
     read_at: float | None = None  # when first seen read: inf while unread, None if read from the start
     attention: Attention | None = None  # this and the next two are the Prediction's
     machine: bool = False
     own_list: bool = False  # its folder is that of the list it came through
-    correspondent: bool = False  # the owner has written to the sender
     replies_to_owner: bool = False  # its parent is in Sent
     addressed_to_owner: bool = False  # a list post whose author put the owner into To or Cc
 
@@ -72,7 +75,7 @@ class Hold:
 
 class Exclusion(NamedTuple):
     reason: str
-    applies: Callable[[Candidate | Message, Set[str], Rules], bool]
+    applies: Callable[[Message, Set[str], Rules], bool]
 
 
 class Need(NamedTuple):
@@ -88,69 +91,75 @@ EXCLUSIONS = (
     Exclusion("its sender is in keep", lambda mail, _, rules: _is_listed(mail.sender, rules.keep)),
     Exclusion("its subject matches keep_subjects", lambda mail, _, rules: _has_phrase(mail.subject, rules)),
     Exclusion("it is marked as junk", lambda _, flags, __: _is_junk(flags)),
-    # Lists break signatures, so a post may still go to its list's folder. It is never learned from.
-    Exclusion(
-        "it failed DMARC",
-        lambda mail, *_: mail.dmarc_failed and not (isinstance(mail, Candidate) and mail.own_list),
-    ),
+    Exclusion("it failed DMARC", lambda mail, *_: mail.dmarc_failed),
     Exclusion("it is a draft", lambda _, flags, __: DRAFT in flags),
     Exclusion("it is marked as deleted", lambda _, flags, __: DELETED in flags),
 )
 
 # Mail that needs the owner, and is not moved while unread. The first row that applies gives the reason.
 NEEDS = (
-    Need("replies to a message of yours", lambda mail: mail.replies_to_owner, for_good=True),
-    Need("author put you into To or Cc", lambda mail: mail.addressed_to_owner, for_good=True, lead="its "),
+    Need("replies to a message of yours", lambda one: one.replies_to_owner, for_good=True),
+    Need("author put you into To or Cc", lambda one: one.addressed_to_owner, for_good=True, lead="its "),
     Need(
         "from someone you have written to",
-        lambda mail: mail.correspondent and not (mail.machine or mail.own_list),
+        lambda one: Sign.ANSWERED in one.mail.signs and not (one.machine or one.own_list),
         for_good=True,
     ),
-    Need("mentions you or asks for your review or work", lambda mail: mail.attention == Attention.MENTION),
-    Need("an invitation", lambda mail: mail.attention == Attention.INVITATION, lead="is "),
-    Need("says that your mail was not delivered", lambda mail: mail.attention == Attention.BOUNCE),
-    Need("seems to ask you to act", lambda mail: mail.attention == Attention.ACTION),
-    Need("not this sender's routine mail", lambda mail: mail.attention == Attention.UNUSUAL),
+    Need("mentions you or asks for your review or work", lambda one: one.attention == Attention.MENTION),
+    Need("an invitation", lambda one: one.attention == Attention.INVITATION, lead="is "),
+    Need("says that your mail was not delivered", lambda one: one.attention == Attention.BOUNCE),
+    Need("seems to ask you to act", lambda one: one.attention == Attention.ACTION),
+    Need("not this sender's routine mail", lambda one: one.attention == Attention.UNUSUAL),
 )
 
 
-def exclusion_reason(mail: Candidate | Message, flags: Set[str], rules: Rules) -> str | None:
+def exclusion_reason(mail: Message, flags: Set[str], rules: Rules) -> str | None:
     return next((row.reason for row in EXCLUSIONS if row.applies(mail, flags, rules)), None)
 
 
-def hold(mail: Candidate, mode: Mode, rules: Rules, now: float) -> Hold | None:
+def hold(one: Candidate, mode: Mode, rules: Rules, now: float) -> Hold | None:
     """Why the message stays for now, or None if it is filed."""
-    if reason := exclusion_reason(mail, mail.flags, rules):
+    # Lists break signatures, so a post that failed DMARC may still go to its list's folder.
+    excused = one.mail.dmarc_failed and one.own_list
+    mail = replace(one.mail, dmarc_failed=False) if excused else one.mail
+    if reason := exclusion_reason(mail, one.flags, rules):
         return Hold(reason)
     if mode is not Mode.FOLDERS:
         return None  # labels and keywords hide nothing
-    if FLAGGED in mail.flags:
+    if FLAGGED in one.flags:
         return Hold("it is flagged")
-    return _while_needed(mail, now) or _wait(mail, rules, now)
+    if any(map(_is_tag, one.flags)):
+        return Hold("you tagged it as important or to do")
+    return _while_needed(one, now) or _wait(one, rules, now)
 
 
-def need(mail: Candidate) -> Need | None:
-    return next((row for row in NEEDS if row.applies(mail)), None)
+def need(one: Candidate) -> Need | None:
+    return next((row for row in NEEDS if row.applies(one)), None)
 
 
-def _while_needed(mail: Candidate, now: float) -> Hold | None:
-    if SEEN in mail.flags or not (row := need(mail)):
+def _while_needed(one: Candidate, now: float) -> Hold | None:
+    if SEEN in one.flags or not (row := need(one)):
         return None
-    until = math.inf if row.for_good and not mail.machine else mail.arrived + NOTICE_HOLD
+    until = math.inf if row.for_good and not one.machine else one.arrived + NOTICE_HOLD
     return Hold(f"it is unread and {row.lead}{row.reason}", until, row.reason) if until > now else None
 
 
-def _wait(mail: Candidate, rules: Rules, now: float) -> Hold | None:
-    wait, since = rules.waits.get(mail.folder, rules.wait), mail.arrived
-    if SEEN in mail.flags and mail.read_at is not None:
-        reason, since = "you read it only recently", min(mail.read_at, now)
-    elif mail.own_list and mail.folder not in rules.waits:
+def _wait(one: Candidate, rules: Rules, now: float) -> Hold | None:
+    wait, since = rules.waits.get(one.folder, rules.wait), one.arrived
+    if SEEN in one.flags and one.read_at is not None:
+        reason, since = "you read it only recently", min(one.read_at, now)
+    elif one.own_list and one.folder not in rules.waits:
         return None
-    elif SEEN in mail.flags or mail.bulk or mail.own_list:
+    elif SEEN in one.flags or one.mail.bulk or one.own_list:
         reason = "it is still recent"
     else:
         reason, wait = "it is unread and still recent", wait * UNREAD_FACTOR
     return Hold(reason, since + wait) if wait and since + wait > now else None
+
+
+@lru_cache(maxsize=1000)
+def _is_tag(flag: str) -> bool:
+    return bool(_TAG.search(" ".join(map(plain, re.findall(r"[^\W_]+", flag)))))
 
 
 def _is_listed(sender: str, keep: tuple[str, ...]) -> bool:

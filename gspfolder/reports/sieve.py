@@ -19,7 +19,7 @@ from gspfolder.learning.predict import Predictor
 from gspfolder.learning.streams import Match, StreamEntry
 from gspfolder.learning.types import CHUNK, UNLABELLED, Attention, Example, LabelSource, Prediction
 from gspfolder.logs import printable
-from gspfolder.mail.message import Message, Sign
+from gspfolder.mail.message import Message
 from gspfolder.progress import Progress, no_progress
 from gspfolder.sections.authors import Author
 from gspfolder.store import archive, folders, mailboxes, messages, sent
@@ -170,13 +170,10 @@ class _StoredMail:
             prediction.confidence,
             message.date or 0,
             frozenset(),
-            message.sender,
-            message.subject,
-            bulk=message.bulk,
+            message,
             attention=None if prediction.attention is Attention.UNUSUAL else prediction.attention,
             machine=prediction.machine,
             own_list=posted,
-            correspondent=Sign.ANSWERED in message.signs,
             replies_to_owner=any(sent.hashed(parent) in self.sent_ids for parent in message.references[-1:]),
         )
         return need(mail) is not None

@@ -12,10 +12,12 @@ from gspfolder.filing.plan import make_plan
 from gspfolder.filing.retraining import Growth, is_training_due
 from gspfolder.filing.rules import Candidate, Rules, hold
 from gspfolder.learning.types import Attention, LabelSource
+from gspfolder.mail.message import Message, Sign
 
 NOW = 1000 * DAY
 READ, UNREAD = frozenset({"\\seen"}), frozenset()
-MAIL = Candidate(1, 1, 1, 1, 0.9, NOW, READ, "ann@mail.school.example")
+MAIL = Candidate(1, 1, 1, 1, 0.9, NOW, READ, Message(sender="ann@mail.school.example"))
+ANSWERED = (Sign.ANSWERED,)
 FOLDER = Folder(1, "Orders", State.PROPOSED, Origin.MADE, used=NOW)
 RULES = Rules(Mode.FOLDERS, DAY)
 
@@ -25,10 +27,10 @@ RULES = Rules(Mode.FOLDERS, DAY)
     [
         ({}, NOW + DAY, None),
         ({"flags": UNREAD}, NOW + 7 * DAY, None),
-        ({"flags": UNREAD, "bulk": True}, NOW + DAY, None),
-        ({"flags": UNREAD, "bulk": True, "machine": True, "correspondent": True}, NOW + DAY, None),
-        ({"flags": UNREAD, "bulk": True, "correspondent": True}, math.inf, None),
-        ({"flags": UNREAD, "correspondent": True, "own_list": True}, None, None),
+        ({"flags": UNREAD, "mail": Message(bulk=True)}, NOW + DAY, None),
+        ({"flags": UNREAD, "machine": True, "mail": Message(bulk=True, signs=ANSWERED)}, NOW + DAY, None),
+        ({"flags": UNREAD, "mail": Message(bulk=True, signs=ANSWERED)}, math.inf, None),
+        ({"flags": UNREAD, "mail": Message(signs=ANSWERED), "own_list": True}, None, None),
         ({"flags": UNREAD, "addressed_to_owner": True, "own_list": True}, math.inf, None),
         ({"flags": UNREAD, "replies_to_owner": True, "own_list": True}, math.inf, None),
         ({"flags": UNREAD, "replies_to_owner": True, "machine": True}, NOW + 30 * DAY, None),
@@ -40,13 +42,28 @@ RULES = Rules(Mode.FOLDERS, DAY)
         ({"flags": READ | {"$junk"}, "own_list": True}, math.inf, math.inf),
         ({"flags": READ | {"$phishing", "$notjunk"}}, math.inf, math.inf),
         ({"flags": READ | {"$junk", "$notjunk"}}, NOW + DAY, None),
-        ({"dmarc_failed": True}, math.inf, math.inf),
-        ({"dmarc_failed": True, "own_list": True}, None, None),
+        ({"mail": Message(dmarc_failed=True)}, math.inf, math.inf),
+        ({"mail": Message(dmarc_failed=True), "own_list": True}, None, None),
     ],
 )
 def test_until_when_mail_is_held(change, moved, labelled):
     holds = [hold(replace(MAIL, **change), mode, RULES, NOW) for mode in (Mode.FOLDERS, Mode.LABELS)]
     assert [held and held.until for held in holds] == [moved, labelled]
+
+
+@pytest.mark.parametrize(
+    ("keywords", "held"),
+    [
+        ("$label1 $label4 $label5 todo to_do $todo reply_later replylater follow-up $followup", True),
+        ("important $important urgent needs_action @waiting wichtig zu_erledigen à_faire pendiente", True),
+        ("$label2 $label3 $label10 $forwarded $mdnsent $hasattachment nonjunk $notjunk $gspfolder", False),
+        ("work receipts transactions unimportant not_important mastodon \\answered", False),
+    ],
+)
+def test_a_tag_that_says_what_a_flag_says_holds_like_one(keywords, held):
+    for keyword in keywords.split():
+        tagged = replace(MAIL, arrived=0, flags=READ | {keyword})
+        assert bool(hold(tagged, Mode.FOLDERS, RULES, NOW)) is held, keyword
 
 
 def test_no_wait_files_even_mail_from_a_server_whose_clock_is_ahead():

@@ -75,7 +75,7 @@ def sieved(server, tmp_path_factory):
 
 
 def test_a_new_hold_rule_is_heeded_when_rules_are_checked(sieved, monkeypatch):
-    every_order = rules.Need("is an order", lambda mail: mail.sender == "orders@shop.example")
+    every_order = rules.Need("is an order", lambda one: one.mail.sender == "orders@shop.example")
     monkeypatch.setattr(rules, "NEEDS", (*rules.NEEDS, every_order))
     script = sieved.command("sieve").out
     assert sieved.homes["orders"] in sieved.ran.out and sieved.homes["orders"] not in script
