@@ -9,11 +9,9 @@ import os
 import signal
 from collections.abc import Callable
 from contextlib import suppress
+from multiprocessing import resource_tracker
 from multiprocessing.connection import Connection
 from multiprocessing.util import Finalize
-
-from gspfolder.collector import collect_less_often
-from gspfolder.signals import blocked
 
 
 def cores() -> int:
@@ -30,8 +28,14 @@ class Child:
         context = multiprocessing.get_context("spawn")
         self.pipe, theirs = context.Pipe()
         self._process = context.Process(target=_run, args=(serve, theirs), daemon=True)
-        with theirs, blocked(signal.SIGINT, signal.SIGTERM):
-            self._process.start()
+        # The child inherits the signal mask, so Ctrl-C during its imports prints no traceback.
+        resource_tracker.ensure_running()  # starting it later would lift the mask
+        mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT, signal.SIGTERM])
+        try:
+            with theirs:
+                self._process.start()
+        finally:
+            signal.pthread_sigmask(signal.SIG_SETMASK, mask)
         # Also runs at exit, where multiprocessing would otherwise wait for a SIGTERM that is ignored.
         self.stop = Finalize(None, self._kill, exitpriority=0)
 
@@ -45,6 +49,5 @@ def _run(serve: Callable[[Connection], None], pipe: Connection) -> None:
     """Signals to the group are the parent's to act on. However the parent ends, the pipe closes."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
-    collect_less_often()
     with suppress(EOFError, OSError):
         serve(pipe)

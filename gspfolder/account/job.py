@@ -11,6 +11,7 @@ from gspfolder.settings import Settings
 
 STORE = "store.sqlite"
 LOGIN_STAMP = "login"  # an empty file, by which `login` tells a daemon that is waiting to try again
+DAEMON_STAMP = "daemon"  # an empty file that a daemon makes when it starts, and `forget` removes
 
 
 @dataclass(frozen=True)
@@ -29,9 +30,17 @@ class Job:
     def database(self) -> Path:
         return self.state_dir / STORE
 
+    @property
+    def forgotten(self) -> bool:
+        """Whether `forget` has run under this daemon. If only the store is gone, it was lost."""
+        return self.resident and not self.database.exists() and not (self.state_dir / DAEMON_STAMP).exists()
+
     def require_store(self) -> None:
-        if self.resident and not self.database.exists():
-            raise GspfolderError("Its state was removed, so it rests until gspfolder is started again.")
+        if self.forgotten:
+            raise GspfolderError("Its state was removed, so it rests until `gspfolder resume` or a restart.")
+
+    def note_daemon(self) -> None:
+        (self.state_dir / DAEMON_STAMP).touch(mode=0o600)
 
     def note_login(self) -> None:
         with suppress(OSError):  # without a state directory no daemon is waiting

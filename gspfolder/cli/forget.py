@@ -45,7 +45,7 @@ def forget(ctx: typer.Context, account: AccountOption = None, yes: YesOption = F
 
 
 def _remove_state(folder: Path) -> bool:
-    from gspfolder.account.job import LOGIN_STAMP, STORE
+    from gspfolder.account.job import DAEMON_STAMP, LOGIN_STAMP, STORE
     from gspfolder.account.locks import LOCK, store_lock
 
     if not folder.exists():
@@ -53,7 +53,7 @@ def _remove_state(folder: Path) -> bool:
     with progress() as report, store_lock(folder, report):
         # Only our own files: state_dir may be a folder that holds other things.
         stores = list(folder.glob(f"{STORE}*"))
-        for path in (*stores, folder / LOCK, folder / LOGIN_STAMP):
+        for path in (folder / DAEMON_STAMP, *stores, folder / LOCK, folder / LOGIN_STAMP):
             path.unlink(missing_ok=True)
     if not any(folder.iterdir()):
         folder.rmdir()

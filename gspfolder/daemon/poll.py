@@ -1,5 +1,6 @@
-"""The daemon's cheap question before a cycle: has anything changed since the last one?"""
+"""Finds out cheaply whether an account needs a cycle."""
 
+import logging
 import sqlite3
 import time
 
@@ -12,9 +13,14 @@ from gspfolder.store.salvage import is_damage
 from gspfolder.store.state import AccountState
 from gspfolder.sync.archive import archive_status
 
+log = logging.getLogger(__name__)
+
 
 def nothing_to_do(job: Job) -> bool:
-    """Costs one LIST and one STATUS for each mailbox that matters, however much mail there is."""
+    """Costs one LIST and one STATUS for each mailbox that matters, however much mail there is.
+
+    The server is asked even if a cycle is due anyway, so that one which hangs does not hold up a worker.
+    """
     job.require_store()
     try:
         return _nothing_to_do(job)
@@ -26,13 +32,16 @@ def nothing_to_do(job: Job) -> bool:
 
 def _nothing_to_do(job: Job) -> bool:
     with open_store(job.database) as db:
+        if not _server_unchanged(job, db):
+            return False
         state, now = AccountState(db), time.time()
         clock_went_back = now < (state.last_good or 0)
         due = state.next_due <= now or clock_went_back or state.resumed or journal.unsettled(db)
-        if due or state.setup != job.setup or not _server_unchanged(job, db):
+        if due or state.setup != job.setup:
             return False
         with db:
             state.note_good_cycle(time.time())
+        log.debug("%s: nothing new", job.name)
         return True
 
 

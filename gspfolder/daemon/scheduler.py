@@ -1,6 +1,5 @@
 """The daemon: schedules each account's polls, cycles and retries."""
 
-import gc
 import logging
 import math
 import signal
@@ -14,15 +13,13 @@ from datetime import UTC, datetime, timedelta
 from apscheduler.executors.pool import ThreadPoolExecutor
 from apscheduler.schedulers.background import BackgroundScheduler
 
-from gspfolder import heap
 from gspfolder.account.errors import as_error, record_failure
 from gspfolder.account.job import Job
 from gspfolder.daemon import idle, systemd
 from gspfolder.daemon.poll import nothing_to_do
-from gspfolder.daemon.slots import Slots
-from gspfolder.daemon.supervisor import STALLED, STOP_PATIENCE, Supervisor
+from gspfolder.daemon.pool import STALLED, Pool
 from gspfolder.daemon.worker import Failure
-from gspfolder.store.database import open_store
+from gspfolder.store.database import make_private_directory
 
 FIRST_RETRY = 5.0
 LONGEST_PARTIAL_RETRY = 60.0  # short, since the rest of the account's mail is still being filed
@@ -55,14 +52,13 @@ class AccountRunner:
     that comes early is put off, and `check` starts one that is late.
     """
 
-    def __init__(self, job: Job, scheduler: BackgroundScheduler, slots: Slots, stop: threading.Event) -> None:
-        self.job, self._stop = job, stop
-        self.supervisor = Supervisor(slots, stop)
+    def __init__(self, job: Job, scheduler: BackgroundScheduler, pool: Pool, stop: threading.Event) -> None:
+        self.job, self._pool, self._stop = job, pool, stop
         self._busy = threading.Lock()
         self._healthy = threading.Event()
         self._failures = 0
         self._not_before = self._due = uptime()
-        self._last_alive = time.monotonic()
+        self._polling_since = math.inf
         self._reported_hung = False
         self._login = job.last_login()
         # A second instance waits for the first, so mail that arrives during a cycle gets one of its own.
@@ -87,19 +83,22 @@ class AccountRunner:
 
     def check(self) -> bool:
         """Called every few seconds to start a run that is late. Returns False while the account hangs."""
-        busy = self._busy.locked()
-        if not busy and self._failures and self.job.last_login() not in (None, self._login):
-            self._not_before = self._due = uptime()  # each `gspfolder login` earns one try at once
-        if not busy and uptime() >= self._due:
-            self.wake()
-        if not busy or self.supervisor.alive.is_set():
-            self.supervisor.alive.clear()
-            self._last_alive = time.monotonic()
-        hung = time.monotonic() - self._last_alive > STALLED
+        if not self._busy.locked():
+            if self._failures and self._owner_stepped_in():
+                self._not_before = self._due = uptime()
+            if uptime() >= self._due:
+                self.wake()
+        hung = time.monotonic() - self._polling_since > STALLED
         if hung and not self._reported_hung:
             self._report("The look for new mail hangs, so nothing is filed; restart gspfolder.")
         self._reported_hung = hung
         return not hung
+
+    def _owner_stepped_in(self) -> bool:
+        """Each `gspfolder login` earns one try at once, and so does a new store for a forgotten account."""
+        if self._not_before == math.inf:
+            return self.job.database.exists()
+        return self.job.last_login() not in (None, self._login)
 
     def _run(self) -> None:
         with self._busy:
@@ -109,7 +108,6 @@ class AccountRunner:
             self._due = uptime() + self.job.account.interval
             self._login = self.job.last_login()
             failure = self._cycle()
-            self.supervisor.alive.set()
             # The signal to stop may have hit the worker first, and that is no failure.
             if self._stop.wait(0.2 if failure else 0):
                 return
@@ -124,14 +122,21 @@ class AccountRunner:
     def _cycle(self) -> Failure | None:
         try:
             if not self.job.resident:
-                with open_store(self.job.database):  # from here on, a missing store was removed on purpose
-                    self.job = replace(self.job, resident=True)
-            if nothing_to_do(self.job):
-                log.debug("%s: nothing new", self.job.name)
-                return None
-            return self.supervisor.cycle(self.job)
+                make_private_directory(self.job.state_dir)
+                self.job.note_daemon()
+                self.job = replace(self.job, resident=True)
+            elif not self.job.database.exists() and not self.job.forgotten:
+                log.warning("%s: The store is gone. A new one cannot undo earlier moves.", self.job.name)
+            return self._pool.cycle(self.job) if self._has_work() else None
         except Exception as error:
             return Failure.of(as_error(error))
+
+    def _has_work(self) -> bool:
+        self._polling_since = time.monotonic()
+        try:
+            return not nothing_to_do(self.job)
+        finally:
+            self._polling_since = math.inf
 
     def _back_off(self, failure: Failure) -> None:
         self._failures += 1
@@ -141,10 +146,10 @@ class AccountRunner:
             self._healthy.set()
             return
         self._healthy.clear()
-        if self.job.resident and not self.job.database.exists():
-            self._not_before = self._due = math.inf
-            self._scheduled.pause()
+        if self.job.forgotten:
             self._report(failure.text)
+            self._not_before = self._due = math.inf
+            self.job = replace(self.job, resident=False)
             return
         self.wake()
         self._report(failure.text, f" Next try in {_duration(delay)}.")
@@ -160,9 +165,8 @@ def _duration(seconds: float) -> str:
 
 def serve(jobs: Sequence[Job]) -> None:
     """Returns after SIGTERM or Ctrl-C, once no worker runs. Threads may still wait on the network."""
-    heap.share_among_threads()
-    gc.set_threshold(700)  # Python's default: in a process that lasts, garbage must not pile up
-    stop, slots = threading.Event(), Slots()
+    stop = threading.Event()
+    pool = Pool(stop)
     for number in (signal.SIGTERM, signal.SIGINT):
         # In a thread, because the handler may interrupt code that holds the event's lock.
         signal.signal(number, lambda *_: threading.Thread(target=stop.set).start())
@@ -171,7 +175,7 @@ def serve(jobs: Sequence[Job]) -> None:
         executors={"default": ThreadPoolExecutor(2 * len(jobs))},
         job_defaults={"misfire_grace_time": None, "coalesce": True},  # one late run after a suspend
     )
-    runners = [AccountRunner(job, scheduler, slots, stop) for job in jobs]
+    runners = [AccountRunner(job, scheduler, pool, stop) for job in jobs]
     log.info("Watching %s", ", ".join(job.name for job in jobs))
     scheduler.start()
     for runner in runners:
@@ -181,9 +185,7 @@ def serve(jobs: Sequence[Job]) -> None:
         hung = [runner for runner in runners if not runner.check()]
         if not hung:
             systemd.notify("WATCHDOG=1")
-        heap.trim()
     systemd.notify("STOPPING=1")
     scheduler.shutdown(wait=False)
-    for runner in runners:
-        runner.supervisor.working.acquire(timeout=STOP_PATIENCE + 2)
+    pool.close()
     log.info("Stopped")

@@ -10,7 +10,6 @@ from apscheduler.schedulers.background import BackgroundScheduler
 from gspfolder import config
 from gspfolder.account.job import Job
 from gspfolder.daemon import scheduler
-from gspfolder.daemon.slots import Slots
 from gspfolder.daemon.worker import Failure
 
 TICK = 10
@@ -28,8 +27,12 @@ class Simulation:
 
     def start(self):
         self.timer.start(paused=True)
-        self.runner = scheduler.AccountRunner(self.job, self.timer, Slots(), NeverStopped())
-        self.runner.supervisor.cycle = lambda _: self.cycles.append(self.uptime) or self.outcome
+        self.runner = scheduler.AccountRunner(self.job, self.timer, self, NeverStopped())
+
+    def cycle(self, _):
+        """Stands in for the pool."""
+        self.cycles.append(self.uptime)
+        return self.outcome
 
     def advance(self, seconds):
         self.uptime += seconds

@@ -14,8 +14,10 @@ from pathlib import Path
 import pytest
 import tomlkit
 
+from gspfolder.account.locks import store_lock
 from gspfolder.daemon.scheduler import retry_after
 from gspfolder.daemon.worker import Failure
+from gspfolder.progress import no_progress
 from tests import letters
 from tests.household import Household
 from tests.servers import quirks
@@ -34,7 +36,7 @@ def daemon(house, patch="", redirect="", exit_code=0, **environment):
     `patch` is code that runs in the daemon's process first.
     """
     log = house.folder / "log"
-    imports = "from gspfolder.cli.main import main; from gspfolder.daemon import scheduler, slots, supervisor"
+    imports = "from gspfolder.cli.main import main; from gspfolder.daemon import pool, scheduler"
     code = f"{imports}\n{patch}\nmain()"
     shell = ["sh", "-c", f'exec "$@" {redirect}', "sh"]
     arguments = [*shell, sys.executable, "-c", code, "--config", house.config, "run"]
@@ -90,6 +92,35 @@ def test_the_daemon_files_new_mail_and_answers_to_commands_and_systemd(settled):
     assert not settled.job.database.exists()
     assert "<6>test: read 1, filed 1\n" in log() and "<3>broken: password_command" in log()
     assert "quince" not in log() and "Traceback" not in log()
+
+
+def test_a_store_that_is_lost_under_the_daemon_is_rebuilt(settled):
+    garden = settled.home("garden")
+    settled.configure(interval="1s")
+    with daemon(settled) as log:
+        settled.owner.deliver(letters.raw("garden", 50))
+        eventually(lambda: "filed 1" in log())
+        with store_lock(settled.job.state_dir, no_progress):
+            for path in settled.job.state_dir.glob("store.sqlite*"):
+                path.unlink()
+        settled.owner.deliver(letters.raw("garden", 51, {"Subject": "[garden] quince mulch"}))
+        eventually(lambda: settled.owner.messages(garden, subject="quince"))
+        eventually(lambda: settled.command("status", "--check").code == 0)
+
+
+def test_a_forgotten_account_is_not_healthy_and_rests_until_it_is_resumed(settled):
+    garden = settled.home("garden")
+    settled.configure(interval="1s")
+    with daemon(settled, WATCHDOG_USEC="1000000") as log:
+        settled.owner.deliver(letters.raw("garden", 50))
+        eventually(lambda: "filed 1" in log())
+        settled.command("forget", "--yes")
+        settled.owner.deliver(letters.raw("garden", 51, {"Subject": "[garden] quince mulch"}))
+        eventually(lambda: "Its state was removed" in log())
+        assert settled.command("status", "--check").code == 1 and not settled.job.database.exists()
+        settled.command("resume")
+        eventually(lambda: settled.owner.messages(garden, subject="quince"))
+    assert log().count("Its state was removed") == 1
 
 
 def test_a_resting_daemon_only_asks_for_the_status(dovecot, settled):
@@ -158,7 +189,7 @@ def test_a_lost_worker_is_reported_with_its_cause_and_the_cycle_is_tried_again(h
     armed = house.folder / "armed"
     armed.touch()
     environment = in_workers(house, f"os.path.exists('{armed}') and {fault}")
-    patch = "scheduler.FIRST_RETRY = 0.1; supervisor.STALLED = 4"
+    patch = "scheduler.FIRST_RETRY = 0.1; pool.STALLED = 4; pool.STOP_PATIENCE = 1"
     with daemon(house, patch, **environment) as log:
         eventually(lambda: expected in " ".join(house.command("status").out.split()))
         armed.unlink()
@@ -176,7 +207,7 @@ def test_mail_is_filed_while_the_servers_of_other_accounts_hang(dovecot, settled
             stack.enter_context(Proxy(owner, hang))
             add_account(settled, f"hung{number}", owner.settings())
         stack.callback(released.set)
-        with daemon(settled, "supervisor.SLOW_AFTER = 1; supervisor.STOP_PATIENCE = 1") as log:
+        with daemon(settled) as log:
             eventually(lambda: len(hung) == 3)
             settled.owner.deliver(letters.raw("garden", 50))
             eventually(lambda: "test: read 1, filed 1" in log())
@@ -184,7 +215,7 @@ def test_mail_is_filed_while_the_servers_of_other_accounts_hang(dovecot, settled
 
 
 def test_first_sorts_take_turns_and_each_is_finished(dovecot, house):
-    """With one slot and turns of no length, a sort is interrupted at every point where it can be."""
+    """With one worker and turns of no length, a sort is interrupted at every point where it can be."""
     (folder := house.folder / "other").mkdir()
     with contextlib.closing(dovecot.owner()) as owner:
         houses = [house, Household(owner, folder)]
@@ -192,7 +223,7 @@ def test_first_sorts_take_turns_and_each_is_finished(dovecot, house):
             one.owner.seed(letters.letters("garden", 14) + letters.letters("orders", 14))
         before = [one.owner.census() for one in houses]
         add_account(house, "other", owner.settings())
-        patch = "slots.COMPUTING = 1; supervisor.TURN = 0"
+        patch = "pool.WORKERS = 1; pool.TIME_LIMIT = 0"
         with daemon(house, patch) as log:
             # Some ten workers start, one after another. The log is cheaper to poll than the status.
             wait_for(lambda: len(set(re.findall(r"(?m)^(\w+): .*filed", log()))) == 2, 300)
