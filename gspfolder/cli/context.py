@@ -1,7 +1,5 @@
 """What the commands share: common options, the config, and acting on each account in turn."""
 
-from __future__ import annotations
-
 import sys
 import time
 from collections.abc import Callable
@@ -9,16 +7,16 @@ from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, TypeVar
+from typing import Annotated, TypeVar
 
 import typer
 
+from gspfolder.account.errors import as_error
+from gspfolder.account.job import Job
 from gspfolder.cli.output import complain
+from gspfolder.config import default_path, load, parse_duration
 from gspfolder.errors import NoSuchFolder, UsageError
-
-if TYPE_CHECKING:
-    from gspfolder.account.job import Job
-    from gspfolder.settings import Settings
+from gspfolder.settings import Settings
 
 T = TypeVar("T")
 
@@ -38,8 +36,6 @@ class Invocation:
     exit_code: int = 0
 
     def config_path(self) -> Path:
-        from gspfolder.config import default_path
-
         return self.config.expanduser() if self.config else default_path()
 
     def fail(self, line: str, exit_code: int) -> None:
@@ -55,9 +51,6 @@ def invocation(ctx: typer.Context) -> Invocation:
 
 def jobs(ctx: typer.Context, only: str | None) -> list[Job]:
     """The chosen accounts. Mistakes in the config of others are reported and stop nothing."""
-    from gspfolder.account.job import Job
-    from gspfolder.config import load
-
     path = invocation(ctx).config_path()
     config, mistakes = load(path)
     found = [Job.of(config, name) for name in config.accounts if only in (None, name)]
@@ -78,8 +71,6 @@ def each_account(ctx: typer.Context, only: str | None, act: Callable[[Job], T]) 
 
 def each_job(ctx: typer.Context, chosen: list[Job], act: Callable[[Job], T]) -> dict[str, T]:
     """The results by account name. An account that fails gets one line, and the others go on."""
-    from gspfolder.account.errors import as_error
-
     results, unknown = {}, []
     for job in chosen:
         try:
@@ -98,17 +89,12 @@ def each_job(ctx: typer.Context, chosen: list[Job], act: Callable[[Job], T]) -> 
 
 def engine_settings(ctx: typer.Context) -> Settings:
     """For commands on local files, which need no config: the [engine] table if there is a config."""
-    from gspfolder.config import load
-    from gspfolder.settings import Settings
-
     path = invocation(ctx).config_path()
     return load(path)[0].engine if invocation(ctx).config or path.exists() else Settings()
 
 
 def parse_since(text: str) -> float:
     """The time that --since names, given as a time or as an age."""
-    from gspfolder.config import parse_duration
-
     with suppress(ValueError):
         return max(time.time() - parse_duration(text.removesuffix("ago")), 0)
     with suppress(ValueError, OverflowError):

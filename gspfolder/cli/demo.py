@@ -1,23 +1,25 @@
 """gspfolder demo: the real cycle, on a made-up mailbox behind a real IMAP server."""
 
-from __future__ import annotations
-
 import sys
 import tempfile
 import time
 from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
+from gspfolder.account.job import Job
 from gspfolder.cli.context import JsonOption
-from gspfolder.cli.output import count, emit_json, progress, say, show_tree, tell
+from gspfolder.cli.output import count, emit_json, progress, say, show_branch, tell
+from gspfolder.cli.status import show_staying
+from gspfolder.config import Account
 from gspfolder.progress import no_progress
-
-if TYPE_CHECKING:
-    from gspfolder.account.job import Job
+from gspfolder.reports.status import overview
+from gspfolder.settings import Settings
+from gspfolder.store import queries
+from gspfolder.store.database import read_store
 
 SERVE_INTERVAL = 5.0
 
@@ -27,38 +29,29 @@ def demo(
     as_json: JsonOption = False,
 ) -> None:
     """Watch it sort a made-up mailbox. Needs no account."""
-    from gspfolder.account.job import Job
-    from gspfolder.config import Account
-    from gspfolder.demo import mail as demo_mail
-    from gspfolder.demo import server as demo_server
+    from gspfolder.demo import mail, server
     from gspfolder.service.cycle import cycle
-    from gspfolder.settings import Settings
 
-    port = demo_server.start()
+    port = server.start()
     account = Account(
-        host=demo_server.HOST,
+        host=server.HOST,
         port=port,
         security="none",
-        username=demo_server.USER,
-        password_command=(sys.executable, "-c", f"print({demo_server.PASSWORD!r})"),
+        username=server.USER,
+        password_command=(sys.executable, "-c", f"print({server.PASSWORD!r})"),
     )
     with tempfile.TemporaryDirectory(prefix="gspfolder-demo-") as state:
         job = Job("demo", account, Settings(), Path(state))
         with progress() as report:
             report("Making up a mailbox", 0, 0)
-            demo_server.deliver(port, demo_mail.generate(datetime.now(UTC)))
+            server.deliver(port, mail.generate(datetime.now(UTC)))
             cycle(job, report)
         _show(job, as_json)
         if serve:
-            _keep_serving(job, demo_server.PASSWORD)
+            _keep_serving(job, server.PASSWORD)
 
 
 def _show(job: Job, as_json: bool) -> None:
-    from gspfolder.cli.status import show_staying
-    from gspfolder.reports.status import overview
-    from gspfolder.store import queries
-    from gspfolder.store.database import read_store
-
     with read_store(job.database) as db:
         view = overview(db, job)
         subjects = {
@@ -80,10 +73,8 @@ def _show(job: Job, as_json: bool) -> None:
     total = view.filed + view.staying.total()
     say(f"Sorted {view.filed:,} of {count(total, 'made-up message')} over IMAP, with no rules or training:")
     say()
-    show_tree(
-        (label, row.size, subjects[row.folder.id]) if row and row.size else (label, None, ())
-        for label, row in view.tree(view.folders)
-    )
+    for label, row in view.tree(view.folders):
+        show_branch(label, row.size if row and row.size else None, subjects[row.folder.id] if row else ())
     show_staying(view)
     say()
     say("`gspfolder init` shows what it would do with your mail, before it changes any.")

@@ -1,20 +1,17 @@
 """gspfolder digest: print the digest, from the store alone."""
 
-from __future__ import annotations
-
 import time
 from dataclasses import asdict
-from typing import TYPE_CHECKING
 
 import typer
 
+from gspfolder.account.job import Job
 from gspfolder.cli.context import AccountOption, JsonOption, SinceOption, each_account, parse_since
 from gspfolder.cli.log import mail_json
 from gspfolder.cli.output import emit_json, iso, say
-
-if TYPE_CHECKING:
-    from gspfolder.account.job import Job
-    from gspfolder.reports.digest import Digest
+from gspfolder.reports.digest import Digest, gather
+from gspfolder.store.database import read_store
+from gspfolder.store.history import Span
 
 
 def digest(
@@ -24,11 +21,8 @@ def digest(
 
     Covers the last day, or the last week with digest = "weekly". Sends nothing.
     """
-    from gspfolder.reports.digest import gather
     from gspfolder.reports.digest_mail import headline, text_lines
     from gspfolder.service.digest import period_length
-    from gspfolder.store.database import read_store
-    from gspfolder.store.history import Span
 
     start = None if since is None else parse_since(since)
 

@@ -1,23 +1,19 @@
 """gspfolder evaluate: the methods scored against folders that exist."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
+from gspfolder.account.job import Job
 from gspfolder.cli.context import AccountOption, JsonOption, each_account, engine_settings
 from gspfolder.cli.local_mail import load
 from gspfolder.cli.output import count, emit_json, progress, say, table
 from gspfolder.errors import UsageError
+from gspfolder.mail.message import Message
 from gspfolder.settings import MAX_K, Settings
-
-if TYPE_CHECKING:
-    from gspfolder.account.job import Job
-    from gspfolder.mail.message import Message
 
 _TABLES = {
     "with_k": "Every message put into one of {folders} groups, and scored by the pairs of messages that "
@@ -53,13 +49,9 @@ def evaluate(
     """
     if path and account:
         raise UsageError("Give a PATH or --account, not both.")
-    if path:
-        result = _local(path, engine_settings(ctx))
-        results = {str(path): result}
-    else:
-        result = results = each_account(ctx, account, _live)
+    results = {str(path): _local(path, engine_settings(ctx))} if path else each_account(ctx, account, _live)
     if as_json:
-        emit_json(result)
+        emit_json(results[str(path)] if path else results)
         return
     for name, scores in results.items():
         _show(name, scores)

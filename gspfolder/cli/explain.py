@@ -1,18 +1,17 @@
 """gspfolder explain: why a message went where it did."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
+from gspfolder.account.job import Job
 from gspfolder.cli.context import AccountOption, JsonOption, each_account, invocation
 from gspfolder.cli.output import emit_json, iso, moment, say
 from gspfolder.errors import GspfolderError, UsageError
-
-if TYPE_CHECKING:
-    from gspfolder.account.job import Job
-    from gspfolder.reports.explain import Explanation
+from gspfolder.reports.explain import Explanation
+from gspfolder.reports.explain import explain as explain_messages
+from gspfolder.store import queries
+from gspfolder.store.database import read_store
 
 MOST = 5
 
@@ -26,10 +25,6 @@ def explain(
     as_json: JsonOption = False,
 ) -> None:
     """Say why a message was filed, or why it stayed."""
-    from gspfolder.reports import explain
-    from gspfolder.store import queries
-    from gspfolder.store.database import read_store
-
     query = " ".join(words)
     if not query.strip():
         raise UsageError("Give a Message-ID, or words of the subject.")
@@ -37,7 +32,7 @@ def explain(
     def one(job: Job) -> tuple[int, list[Explanation]]:
         with read_store(job.database) as db:
             found = queries.find(db, query)
-            return len(found), explain.explain(db, job, found[:MOST]) if found else []
+            return len(found), explain_messages(db, job, found[:MOST]) if found else []
 
     results = each_account(ctx, account, one)
     matches = sum(number for number, _ in results.values())

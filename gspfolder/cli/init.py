@@ -1,18 +1,16 @@
 """gspfolder init: from an address to a running service, showing everything before it is done."""
 
-from __future__ import annotations
-
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
+from gspfolder.account.job import Job
 from gspfolder.cli.context import YesOption, invocation
+from gspfolder.cli.login import store_secret
 from gspfolder.cli.output import count, progress, say
+from gspfolder.cli.plan import dry_cycle
 from gspfolder.errors import GspfolderError, SignInRefused, UsageError
-
-if TYPE_CHECKING:
-    from gspfolder.account.job import Job
 
 WORTH_OFFERING = 0.1  # the share of mail that the owner's own folders must be able to take
 
@@ -54,7 +52,6 @@ def init(
     be repeated.
     """
     from gspfolder.cli import config_edit, init_account, init_folders
-    from gspfolder.cli.plan import dry_cycle
 
     digest = digest and _digest_period(digest)
     path = invocation(ctx).config_path()
@@ -77,8 +74,6 @@ def init(
 
 
 def _sign_in(job: Job, tries: int) -> None:
-    from gspfolder.cli.login import store_secret
-
     while True:
         try:
             say(f"{job.name}: {store_secret(job.name, job.account)}")

@@ -7,7 +7,7 @@ from dataclasses import replace
 import typer
 
 from gspfolder.account.job import Job
-from gspfolder.cli.output import count, say, show_tree
+from gspfolder.cli.output import count, say, show_branch
 from gspfolder.cli.status import show_staying
 from gspfolder.errors import UsageError
 from gspfolder.filing.folders import SECTIONS_WITH_MAIL, Folder, Mode, State, stand_ins
@@ -64,11 +64,11 @@ def _show(db: Database, job: Job) -> list[FolderStatus]:
     listed = []
     for label, row in view.tree(rows):
         if row is None:
-            show_tree([(label, None, ())])
+            show_branch(label)
             continue
         listed.append(row)
         subjects = sample_subjects(db, row) or row.folder.patterns
-        show_tree([(f"{label}  [{len(listed)}]", row.waiting, subjects)])
+        show_branch(f"{label}  [{len(listed)}]", row.waiting, subjects)
     say()
     noun = "keyword" if view.mode is Mode.KEYWORDS else view.mode.removesuffix("s")
     say(f"Each {noun} is made when it first gets mail, and more follow as other sorts of mail recur.")

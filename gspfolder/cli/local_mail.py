@@ -1,17 +1,13 @@
 """Loads the local mail that a command was given, and says what could not be read."""
 
-from __future__ import annotations
-
 from collections import Counter, deque
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from gspfolder.cli.output import count, tell
-
-if TYPE_CHECKING:
-    from gspfolder.mail.message import Message
-    from gspfolder.progress import Progress
+from gspfolder.mail.message import Message
+from gspfolder.progress import Progress
 
 
 class Loaded(NamedTuple):

@@ -1,18 +1,17 @@
 """gspfolder log: what was filed, message by message, from the store alone."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Annotated, NamedTuple
+from typing import Annotated, NamedTuple
 
 import typer
 
+from gspfolder.account.folder_names import folders_named
+from gspfolder.account.job import Job
 from gspfolder.cli.context import AccountOption, JsonOption, SinceOption, each_account, parse_since
 from gspfolder.cli.output import count, emit_json, iso, moment, say
-
-if TYPE_CHECKING:
-    from gspfolder.account.job import Job
-    from gspfolder.mail.message import Message
-    from gspfolder.reports.log import Move
+from gspfolder.mail.message import Message
+from gspfolder.reports.log import Move, filing_moves, owners_moves, sender_of
+from gspfolder.store import history
+from gspfolder.store.database import read_store
 
 NEWEST = 200  # printed without --since
 
@@ -34,11 +33,6 @@ def log(
     as_json: JsonOption = False,
 ) -> None:
     """List what was filed, with sender, subject and folder."""
-    from gspfolder.account.folder_names import folders_named
-    from gspfolder.reports.log import filing_moves, owners_moves
-    from gspfolder.store import history
-    from gspfolder.store.database import read_store
-
     span = history.Span(0.0 if since is None else parse_since(since))
     most = NEWEST if since is None and not as_json else None
 
@@ -71,8 +65,6 @@ def log(
 
 def _show(moves: list[Move]) -> None:
     """The oldest first, under one heading for each run of messages that went the same way."""
-    from gspfolder.reports.log import sender_of
-
     last = None
     for move in reversed(moves):
         if (heading := (move.route, f"{moment(move.time)}  ")) != last:

@@ -1,21 +1,17 @@
 """gspfolder login: store a password in the keyring, or sign in with OAuth2."""
 
-from __future__ import annotations
-
 import getpass
 import re
 import sys
-from typing import TYPE_CHECKING
 
 import typer
 
+from gspfolder.account.job import Job
 from gspfolder.cli.context import AccountOption, each_job, jobs
 from gspfolder.cli.output import say, tell
+from gspfolder.config import Account
 from gspfolder.errors import UsageError
-
-if TYPE_CHECKING:
-    from gspfolder.account.job import Job
-    from gspfolder.config import Account
+from gspfolder.imap import providers
 
 
 def login(ctx: typer.Context, account: AccountOption = None) -> None:
@@ -56,8 +52,6 @@ def store_secret(name: str, account: Account) -> str:
 
 
 def _password(account: Account) -> str:
-    from gspfolder.imap import providers
-
     provider = providers.for_host(account.host)
     if provider and provider.sign_in == "oauth":
         raise UsageError(f"{provider.advice}.")

@@ -1,4 +1,4 @@
-"""The entry point. Commands import what they need when they run, so that --help is quick."""
+"""The entry point. A command imports the engine or the IMAP client as it runs, so `status` loads neither."""
 
 import os
 import sys
@@ -7,6 +7,7 @@ from typing import Annotated
 
 import typer
 
+from gspfolder.account.errors import as_error
 from gspfolder.cli import (
     check,
     cluster,
@@ -96,8 +97,6 @@ def invoke(arguments: list[str]) -> int:
     except SystemExit as ending:
         return int(ending.code or invocation.exit_code)
     except Exception as error:
-        from gspfolder.account.errors import as_error
-
         problem = as_error(error)
         for line in str(problem).split("\n"):
             complain(line)

@@ -87,14 +87,13 @@ def _cell(value: str | int | float) -> str:
     return f"{value:,}" if isinstance(value, int) else f"{value:.2f}"
 
 
-def show_tree(lines: Iterable[tuple[str, int | None, Iterable[str]]], inset: int = 2) -> None:
-    """Each label with its count, if it has one, and below it a few subjects."""
-    for label, size, subjects in lines:
-        indent = " " * (len(label) - len(label.lstrip()))
-        say(label.lstrip(), (" " * 9 if size is None else f"{size:7,}  ") + indent)
-        distinct = dict.fromkeys(" ".join(printable(subject).split()) for subject in subjects)
-        for subject in [subject for subject in distinct if subject][:SAMPLES]:
-            excerpt(subject, f"{' ' * (9 + inset)}{indent}· ")
+def show_branch(label: str, size: int | None = None, subjects: Iterable[str] = (), inset: int = 2) -> None:
+    """One line of the folder tree, with its count if it has one, and below it a few subjects."""
+    indent = " " * (len(label) - len(label.lstrip()))
+    say(label.lstrip(), (" " * 9 if size is None else f"{size:7,}  ") + indent)
+    distinct = dict.fromkeys(" ".join(printable(subject).split()) for subject in subjects)
+    for subject in [subject for subject in distinct if subject][:SAMPLES]:
+        excerpt(subject, f"{' ' * (9 + inset)}{indent}· ")
 
 
 def excerpt(text: str, lead: str) -> None:

@@ -1,19 +1,17 @@
 """gspfolder plan: the cycle without its last step."""
 
-from __future__ import annotations
-
 from contextlib import ExitStack
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
+from gspfolder.account.job import Job
 from gspfolder.cli.context import AccountOption, JsonOption, each_account, invocation
-from gspfolder.cli.output import count, emit_json, iso, progress, say, show_tree
-
-if TYPE_CHECKING:
-    from gspfolder.account.job import Job
-    from gspfolder.reports.status import Overview
-    from gspfolder.store.database import Database
+from gspfolder.cli.output import count, emit_json, iso, progress, say, show_branch
+from gspfolder.cli.status import show_staying
+from gspfolder.reports.status import Overview, overview, sample_subjects
+from gspfolder.store import queries
+from gspfolder.store.database import Database, open_store
 
 
 def plan(
@@ -23,9 +21,7 @@ def plan(
     as_json: JsonOption = False,
 ) -> None:
     """Show what `run` would do, without changing anything."""
-    from gspfolder.reports.status import overview
     from gspfolder.service.cycle import backlog_preview
-    from gspfolder.store.database import open_store
 
     def one(job: Job) -> dict[str, object] | None:
         with ExitStack() as stack:
@@ -33,14 +29,11 @@ def plan(
                 with progress() as report:
                     preview = stack.enter_context(backlog_preview(job, report))
                 db = preview.db
-                _report_problems(ctx, job, preview.stats.problems)
+                report_problems(ctx, job, preview.stats.problems)
             else:
                 dry_cycle(ctx, job)
                 db = stack.enter_context(open_store(job.database))
-            if as_json:
-                return _as_json(db, overview(db, job))
-            show(db, overview(db, job))
-            return None
+            return (_as_json if as_json else _show)(db, overview(db, job))
 
     results = each_account(ctx, account, one)
     if as_json:
@@ -52,18 +45,15 @@ def dry_cycle(ctx: typer.Context, job: Job) -> None:
 
     with progress() as report:
         result = cycle(job, report, write=False)
-    _report_problems(ctx, job, result.stats.problems)
+    report_problems(ctx, job, result.stats.problems)
 
 
-def _report_problems(ctx: typer.Context, job: Job, problems: list[str]) -> None:
+def report_problems(ctx: typer.Context, job: Job, problems: list[str]) -> None:
     for text in problems:
         invocation(ctx).fail(f"{job.name}: {text}", 1)
 
 
-def show(db: Database, view: Overview) -> None:
-    from gspfolder.cli.status import show_staying
-    from gspfolder.reports.status import sample_subjects
-
+def _show(db: Database, view: Overview) -> None:
     listed = [row for row in view.folders if row.due or row.later]
     verb = {"folders": "move", "labels": "label", "keywords": "tag"}[view.mode]
     when = " after `gspfolder resume`" if view.paused else ""
@@ -76,18 +66,16 @@ def show(db: Database, view: Overview) -> None:
         say()
     for label, row in view.tree(listed):
         if row is None:
-            show_tree([(label, None, ())])
+            show_branch(label)
             continue
         notes = [] if row.folder.mailbox or row.folder.keyword else ["new"]
         notes += [f"{len(row.later):,} more later"] if row.later else []
         label += f"  [{', '.join(notes)}]" if notes else ""
-        show_tree([(label, len(row.due), sample_subjects(db, row))])
+        show_branch(label, len(row.due), sample_subjects(db, row))
     show_staying(view)
 
 
 def _as_json(db: Database, view: Overview) -> dict[str, object]:
-    from gspfolder.store import queries
-
     folders = [
         {
             "name": row.title,

@@ -1,23 +1,22 @@
 """gspfolder report: one self-contained HTML page."""
 
-from __future__ import annotations
-
 import json
 import os
-from collections import Counter, defaultdict
+from collections import Counter
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
+from gspfolder.account.job import Job
+from gspfolder.cli.cluster import sort_files
 from gspfolder.cli.context import AccountOption, each_account, engine_settings
-from gspfolder.cli.local_mail import load
-from gspfolder.cli.output import progress, say
+from gspfolder.cli.output import say
+from gspfolder.cli.plan import dry_cycle
 from gspfolder.errors import UsageError
-
-if TYPE_CHECKING:
-    from gspfolder.account.job import Job
-    from gspfolder.reports.html import Chapter
+from gspfolder.reports.html import Card, Chapter, Sample, account_chapter, render
+from gspfolder.reports.status import NO_FOLDER
+from gspfolder.store.database import read_store
 
 
 def report(
@@ -31,15 +30,12 @@ def report(
     account: AccountOption = None,
 ) -> None:
     """Write an HTML page on the folders and recent moves."""
-    from gspfolder.cli.plan import dry_cycle
-    from gspfolder.reports import html
-    from gspfolder.store.database import read_store
 
     def one(job: Job) -> Chapter:
         if plan:
             dry_cycle(ctx, job)
         with read_store(job.database) as db:
-            return html.account_chapter(db, job)
+            return account_chapter(db, job)
 
     if paths and (plan or account):
         raise UsageError("--plan and --account are for your accounts; leave them out, or the PATH.")
@@ -50,7 +46,7 @@ def report(
     else:
         chapters = [_local(ctx, paths)]
     if chapters:
-        _write_private(output, html.render(chapters))
+        _write_private(output, render(chapters))
         say(f"Wrote {output}.")
 
 
@@ -63,9 +59,6 @@ def _write_private(path: Path, text: str) -> None:
 
 
 def _saved(path: Path) -> Chapter:
-    from gspfolder.reports.html import Card, Chapter, Sample
-    from gspfolder.reports.status import NO_FOLDER
-
     try:
         result = json.loads(path.read_bytes())
         cards = [
@@ -82,22 +75,11 @@ def _saved(path: Path) -> Chapter:
 
 
 def _local(ctx: typer.Context, paths: list[Path]) -> Chapter:
-    from gspfolder.learning.local import sort
-    from gspfolder.reports.html import Card, Chapter, Sample
-    from gspfolder.reports.status import NO_FOLDER
-
-    with progress() as report:
-        messages = load(paths, report).messages
-        found = sort(messages, engine_settings(ctx), progress=report)
-    folders = defaultdict(list)
-    for folder, message in zip(found, messages, strict=True):
-        folders[(folder.section, folder.name) if folder else None].append(
-            Sample(message.subject, message.date)
-        )
-    cards = sorted(
-        (Card(key[1], mail, section=key[0]) for key, mail in folders.items() if key),
-        key=lambda card: -len(card.mail),
-    )
+    folders, unfiled = sort_files(paths, engine_settings(ctx))
+    cards = [
+        Card(name, [Sample(message.subject, message.date) for message in mail.values()], section=section)
+        for (section, name), mail in folders.items()
+    ]
     return Chapter(
-        ", ".join(path.resolve().name for path in paths), cards, +Counter({NO_FOLDER: len(folders[None])})
+        ", ".join(path.resolve().name for path in paths), cards, +Counter({NO_FOLDER: len(unfiled)})
     )

@@ -1,26 +1,14 @@
 """gspfolder undo: put filed mail back."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
-from gspfolder.cli.context import (
-    AccountOption,
-    SinceOption,
-    YesOption,
-    confirm,
-    each_job,
-    invocation,
-    jobs,
-    parse_since,
-)
+from gspfolder.account.job import Job
+from gspfolder.cli.context import AccountOption, SinceOption, YesOption, confirm, each_job, jobs, parse_since
 from gspfolder.cli.output import count, moment, progress, say
+from gspfolder.cli.plan import report_problems
 from gspfolder.errors import UsageError
-
-if TYPE_CHECKING:
-    from gspfolder.account.job import Job
 
 
 def undo(
@@ -60,7 +48,6 @@ def undo(
         if undone.left and not undone.problems:
             why = "marked as deleted, hidden from IMAP, or from a folder that is gone"
             say(f"{job.name}: left {count(undone.left, 'message')} ({why}).")
-        for text in undone.problems:
-            invocation(ctx).fail(f"{job.name}: {text}", 1)
+        report_problems(ctx, job, undone.problems)
 
     each_job(ctx, chosen, one)

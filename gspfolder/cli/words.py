@@ -13,9 +13,9 @@ from gspfolder.cli.context import JsonOption
 from gspfolder.cli.local_mail import stream
 from gspfolder.cli.output import count, emit_json, excerpt, progress, say, table
 from gspfolder.errors import UsageError
+from gspfolder.mail.message import Message
 
 if TYPE_CHECKING:
-    from gspfolder.mail.message import Message
     from gspfolder.text.collocations import Collocations
 
 SAMPLE_MESSAGES = 20_000

@@ -7,8 +7,6 @@ from dataclasses import dataclass
 from functools import cached_property
 from importlib.resources import files
 
-import jinja2
-
 from gspfolder.account.job import Job
 from gspfolder.logs import printable
 from gspfolder.reports.digest import Held, held_mail
@@ -130,6 +128,8 @@ def _card(db: Database, row: FolderStatus) -> Card:
 
 
 def render(chapters: Iterable[Chapter]) -> str:
+    import jinja2  # slow to import, and every command imports this module
+
     environment = jinja2.Environment(
         autoescape=True,
         undefined=jinja2.StrictUndefined,

@@ -23,7 +23,7 @@ class Terminal(io.StringIO):
     "show",
     [
         lambda: output.table(("Staying", "Because"), [(3, LONG)]),
-        lambda: output.show_tree([(LONG, 3, [])]),
+        lambda: output.show_branch(LONG, 3),
     ],
 )
 def test_a_long_cell_is_wrapped_in_its_column_on_a_terminal_and_whole_in_a_pipe(show, monkeypatch):
