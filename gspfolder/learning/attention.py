@@ -20,21 +20,37 @@ def attention(document: Document, match: Match | None) -> Attention | None:
         return Attention.BOUNCE
     if Sign.INVITATION in message.signs:
         return Attention.INVITATION
-    if any(reason in message.reason for reason in PERSONAL_REASONS):
+    notice = match if match and document.author is not Author.LIST and not _is_broadcast(match) else None
+    if _is_aimed_at_the_owner(message, is_notice=notice is not None):
         return Attention.MENTION
-    if not match or (document.author is Author.LIST and _is_discussion(match)):
+    if match and document.author is Author.LIST and not _is_discussion(match):
+        # The list is an alias, through which bills may come.
+        return (
+            Attention.ACTION if match.entry.scores[wording.ACTION] >= parameters.ALIAS_ACTION_SCORE else None
+        )
+    # Advertising may sound as urgent as it likes, and a tracker's header has said why it wrote.
+    if not notice or message.reason:
         return None
-    action = match.entry.scores[wording.ACTION]
-    if document.author is Author.LIST:  # an alias, through which bills may come
-        return Attention.ACTION if action >= parameters.ALIAS_ACTION_SCORE else None
-    if _is_broadcast(match):
-        return None  # advertising may sound as urgent as it likes
-    if _mentions_its_recipient(message) or (not message.reason and _says_it_is_aimed(message)):
-        return Attention.MENTION
-    usual = match.template.scores[wording.ACTION] if match.template else action
-    if not message.reason and max(action, usual) >= parameters.ACTION_SCORE:
+    usual = notice.template or notice.entry
+    if max(notice.entry.scores[wording.ACTION], usual.scores[wording.ACTION]) >= parameters.ACTION_SCORE:
         return Attention.ACTION
-    return None if message.reason or match.is_routine else Attention.UNUSUAL
+    return None if notice.is_routine else Attention.UNUSUAL
+
+
+def _is_aimed_at_the_owner(message: Message, is_notice: bool) -> bool:
+    """By a tracker's reason header. In a notice, also by a handle, such as @alee for ann.lee@example.org,
+    and by the wording if there is no such header."""
+    if any(reason in message.reason for reason in PERSONAL_REASONS):
+        return True
+    if not is_notice:
+        return False
+    text = wording.opening(message).text
+    handles = " ".join(_HANDLE.findall(f"{message.subject} {text}")).casefold()
+    addresses = (message.delivered_to, *message.recipients[:1])
+    if any(len(word) > 2 and word in handles for a in addresses for word in words(a.partition("@")[0])):
+        return True
+    start = " ".join((message.subject, text.partition("\n")[0]))
+    return not message.reason and wording.speaks_of(start, {"mention", "assigned", "reviewer"})
 
 
 def _is_broadcast(match: Match) -> bool:
@@ -46,18 +62,6 @@ def _is_broadcast(match: Match) -> bool:
         and lead < parameters.LONE_NOTICE_LEAD
         and (entry.bulk or 2 * sum(other.bulk for other in match.stream.entries) <= len(match.stream.entries))
     )
-
-
-def _says_it_is_aimed(message: Message) -> bool:
-    first_line = wording.opening(message).text.partition("\n")[0]
-    return wording.speaks_of(f"{message.subject} {first_line}", {"mention", "assigned", "reviewer"})
-
-
-def _mentions_its_recipient(message: Message) -> bool:
-    """As @alee does for ann.lee@example.org. Not every tracker says so in a header."""
-    handles = " ".join(_HANDLE.findall(f"{message.subject} {wording.opening(message).text}")).casefold()
-    addresses = (message.delivered_to, *message.recipients[:1]) if handles else ()
-    return any(len(word) > 2 and word in handles for a in addresses for word in words(a.partition("@")[0]))
 
 
 def _is_discussion(match: Match) -> bool:

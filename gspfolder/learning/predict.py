@@ -2,19 +2,18 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import pairwise
 from math import exp
 from typing import NamedTuple, Self
 
 import numpy as np
-from scipy import sparse
 
 from gspfolder import parameters
 from gspfolder.features.arrays import Floats, Ints, Rows
-from gspfolder.features.documents import Document, Preprocessor
+from gspfolder.features.documents import Document
 from gspfolder.features.origins import origin_keys
-from gspfolder.features.vectorizer import Vectorizer, count
+from gspfolder.features.vectorizer import count
 from gspfolder.learning.attention import attention
+from gspfolder.learning.isolation import without_failing
 from gspfolder.learning.model import Model
 from gspfolder.learning.streams import Match, StreamEntry, StreamTable
 from gspfolder.learning.types import CLOSED, KEEP_IN_INBOX, NO_FOLDER, TAKEN_BACK, UNLABELLED, Prediction
@@ -28,6 +27,7 @@ UNSURE = "no one folder clearly fits it"
 NO_SECTION = "no one section clearly fits it"
 THREAD = "the rest of its thread has no folder"
 STRANGER = "the nearest folder holds only one sender's or list's mail, and this comes from elsewhere"
+FAILED = "gspfolder ran into an error while reading it"
 
 
 class Guess(NamedTuple):
@@ -36,36 +36,6 @@ class Guess(NamedTuple):
     label: int
     margin: float
     is_own_folder: bool = False
-
-
-class Reading(NamedTuple):
-    """All that a prediction takes from the message alone, which is most of its work."""
-
-    document: Document  # without the message and its text
-    entry: StreamEntry | None
-    columns: Ints  # of its vector
-    values: Floats
-
-
-def read(messages: Sequence[Message], preprocessor: Preprocessor, vectorizer: Vectorizer) -> list[Reading]:
-    documents, blank = preprocessor.read(messages), Message()
-    vectors = vectorizer.vectors(count(documents))
-    return [
-        Reading(
-            replace(document, message=blank, body=blank, text=[], quoted=[]),
-            None if document.author is Author.PERSON else StreamEntry.of(document),
-            vectors.indices[start:end],
-            vectors.data[start:end],
-        )
-        for document, (start, end) in zip(documents, pairwise(vectors.indptr.tolist()), strict=True)
-    ]
-
-
-def _vectors(readings: Sequence[Reading], vectorizer: Vectorizer) -> Rows:
-    columns = np.concatenate([np.empty(0, np.int32), *(reading.columns for reading in readings)])
-    values = np.concatenate([np.empty(0, np.float32), *(reading.values for reading in readings)])
-    starts = np.cumsum([0, *(len(reading.values) for reading in readings)])
-    return sparse.csr_matrix((values, columns, starts), (len(readings), max(len(vectorizer.features), 1)))
 
 
 class Predictor:
@@ -77,21 +47,23 @@ class Predictor:
     def from_bytes(cls, model: bytes, streams: bytes | None, settings: Settings) -> Self:
         return cls(Model.from_bytes(model, settings), StreamTable.from_bytes(streams, settings))
 
-    def predict(
-        self, messages: Sequence[Message], observe: Sequence[bool] = (), ahead: Sequence[Reading | None] = ()
-    ) -> list[Prediction]:
-        """The messages marked in `observe` join the streams first. `ahead` has any that are read already."""
-        model, ahead = self.model, ahead or [None] * len(messages)
-        unprepared = [message for message, reading in zip(messages, ahead, strict=True) if not reading]
-        rest = iter(read(unprepared, model.preprocessor, model.vectorizer))
-        readings = [reading or next(rest) for reading in ahead]
-        documents = [replace(r.document, message=m) for r, m in zip(readings, messages, strict=True)]
-        entries = [reading.entry for reading in readings]
-        new = [entry for entry, wanted in zip(entries, observe, strict=False) if entry and wanted]
-        self.streams.add(new)
-        matches = [self.streams.match(entry) if entry else None for entry in entries]
-        self.needs_a_folder |= any(self.streams.match(entry).stream.needs_a_folder for entry in new)
-        return self.predict_documents(documents, _vectors(readings, model.vectorizer), matches)
+    def predict(self, messages: Sequence[Message], observe: Sequence[bool] = ()) -> list[Prediction]:
+        """The messages marked in `observe` join the streams first."""
+
+        def predicted(rows: Sequence[int]) -> dict[int, Prediction]:
+            documents = self.model.preprocessor.read([messages[row] for row in rows])
+            entries = [None if d.author is Author.PERSON else StreamEntry.of(d) for d in documents]
+            new = [e for row, e in zip(rows, entries, strict=True) if e and observe and observe[row]]
+            streams = self.streams.with_entries(new)
+            matches = [streams.match(entry) if entry else None for entry in entries]
+            vectors = self.model.vectorizer.vectors(count(documents))
+            predictions = self.predict_documents(documents, vectors, matches)
+            self.needs_a_folder |= any(streams.match(entry).stream.needs_a_folder for entry in new)
+            self.streams = streams
+            return dict(zip(rows, predictions, strict=True))
+
+        found = without_failing(predicted, range(len(messages)))
+        return [found.get(row, Prediction(None, 0.0, reason=FAILED)) for row in range(len(messages))]
 
     def predict_documents(
         self, documents: Sequence[Document], vectors: Rows, matches: Sequence[Match | None]

@@ -1,10 +1,11 @@
 """A bounded sample of a mailbox's examples that does not depend on their order."""
 
 from collections import defaultdict
-from collections.abc import Collection, Hashable, Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from dataclasses import replace
 
 from gspfolder import parameters
-from gspfolder.learning.types import Example
+from gspfolder.learning.types import Example, ExistingFolder, Role
 from gspfolder.progress import Progress
 from gspfolder.text.hashes import content_hash
 from gspfolder.text.sample import is_instructive
@@ -53,30 +54,30 @@ def _precedence(example: Example) -> tuple[bool, bool, bool, bool, int]:
     return not example.is_correction, not example.is_labelled, unfiled, example.fresh, example.key
 
 
-def draw(examples: Iterable[Example], own_folders: Collection[int], progress: Progress) -> list[Example]:
+def draw(
+    examples: Iterable[Example], existing: Sequence[ExistingFolder], progress: Progress
+) -> list[Example]:
     """Each message at most once, in order of content hash, which is as good as random."""
-    unlabelled, newest, labelled, in_own_folders, corrections = pools = list(
-        map(
-            _Shares,
-            (
-                parameters.UNLABELLED_SAMPLE,
-                parameters.NEWEST_SAMPLE,
-                parameters.LABELLED_SAMPLE,
-                parameters.OWN_FOLDER_SAMPLE,
-                parameters.CORRECTION_SAMPLE,
-            ),
-        )
+    folders: dict[int | None, ExistingFolder] = {folder.id: folder for folder in existing}
+    pools = (
+        unlabelled := _Shares(parameters.UNLABELLED_SAMPLE),
+        newest := _Shares(parameters.NEWEST_SAMPLE),
+        labelled := _Shares(parameters.LABELLED_SAMPLE),
+        in_own_folders := _Shares(parameters.OWN_FOLDER_SAMPLE),
+        corrections := _Shares(parameters.CORRECTION_SAMPLE),
     )
-    for done, example in enumerate(examples):
+    for done, example in enumerate(e for e in examples if e.folder is None or e.folder in folders):
         if done % 1000 == 0:
             progress("Choosing examples", done, 0)
+        if example.folder is not None and folders[example.folder].is_section and not example.is_correction:
+            example = replace(example, folder=None, label_source=None)  # it can still found a folder
         hash_ = content_hash(example.message)
         any_, latest = (0, hash_), (-(example.message.date or 0), hash_)
         if example.is_correction:
             corrections.add((example.folder, example.not_folder), latest, example)
         elif not is_instructive(example.message):
             continue
-        elif example.is_labelled and example.folder in own_folders:
+        elif example.is_labelled and folders[example.folder].role is Role.OWN:
             in_own_folders.add(example.folder, latest, example)
         elif example.is_labelled:
             labelled.add(example.folder, any_, example)

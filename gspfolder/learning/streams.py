@@ -10,7 +10,7 @@ and streams are worked out from those when they are needed.
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence, Set
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property, reduce
 from math import sqrt
 from operator import attrgetter, or_
@@ -369,9 +369,9 @@ class StreamTable:
     def match(self, entry: StreamEntry) -> Match:
         return self.source(entry.source).match(entry)
 
-    def add(self, entries: Iterable[StreamEntry]) -> None:
+    def with_entries(self, entries: Iterable[StreamEntry]) -> "StreamTable":
         """A message that is there already keeps its label and, unless it has a later one, its move."""
-        by_source = defaultdict(list)
+        table, by_source = replace(self, _sources=dict(self._sources)), defaultdict(list)
         for entry in entries:
             by_source[entry.source].append(entry)
         for key, new in by_source.items():
@@ -382,7 +382,8 @@ class StreamTable:
                     if entry.moved_to == UNLABELLED:
                         entry.moved_to, entry.moved_at = old.moved_to, old.moved_at
                 known[entry.content_hash] = entry
-            self._sources[key] = Source(_thinned(known.values()), self.settings)
+            table._sources[key] = Source(_thinned(known.values()), self.settings)
+        return table
 
     def keep_only(self, labels: Set[int], moves: Set[int]) -> None:
         """Forget the labels and moves that point to other folders than these."""

@@ -1,7 +1,7 @@
 """One training: from examples to clusters, folders and classifiers."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence, Set
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -14,6 +14,7 @@ from gspfolder.features.threads import ThreadTable, threads
 from gspfolder.learning import classifier, sampling
 from gspfolder.learning.assignment import Assignment, Cluster, label_streams, stream_clusters, stream_rows
 from gspfolder.learning.clustering import agglomerate
+from gspfolder.learning.isolation import without_failing
 from gspfolder.learning.labels import TrainingSet
 from gspfolder.learning.memory import Memory
 from gspfolder.learning.model import Model
@@ -45,23 +46,22 @@ def train(
     settings: Settings,
     progress: Progress = no_progress,
     streams: bytes | None = None,
-    on_read: Callable[[Corpus, Set[int]], None] = lambda corpus, keys: None,
 ) -> TrainingResult:
-    """Train on a sample of the examples and on the last training's streams. Makes at most `room` folders.
+    """Train on a sample of the examples and on the last training's streams. Makes at most `room` folders."""
 
-    `on_read` gets the sample and its keys as soon as other mail can be read in the same way.
-    """
-    training = _Training(existing, StreamTable.from_bytes(streams, settings), settings, progress)
-    training.read_sample(examples)
-    on_read(training.corpus, {example.key for example in training.sample})
-    training.update_streams()
-    training.cluster_peoples_mail()
-    training.assign_to_existing_folders()
-    training.found_new_folders(room)
-    training.restrict_origins()
-    training.train_classifiers()
-    training.follow_threads()
-    return training.result()
+    def trained_on(sample: Sequence[Example]) -> TrainingResult:
+        training = _Training(existing, StreamTable.from_bytes(streams, settings), settings, progress)
+        training.read(sample)
+        training.update_streams()
+        training.cluster_peoples_mail()
+        training.assign_to_existing_folders()
+        training.found_new_folders(room)
+        training.restrict_origins()
+        training.train_classifiers()
+        training.follow_threads()
+        return training.result()
+
+    return without_failing(trained_on, sampling.draw(examples, existing, progress))
 
 
 class _Training:
@@ -78,11 +78,8 @@ class _Training:
         self.own_folders = {folder.id for folder in existing if folder.role is Role.OWN}
         self.memories = {f.id: [Memory.from_bytes(m) for m in f.memories if m] for f in self.folders.values()}
 
-    def read_sample(self, examples: Iterable[Example]) -> None:
-        known = (e for e in examples if e.folder is None or e.folder in self.folders)
-        self.sample = sampling.draw(
-            map(self._as_unfiled_if_in_a_section, known), self.own_folders, self.progress
-        )
+    def read(self, sample: Sequence[Example]) -> None:
+        self.sample = sample
         required = [
             feature for some in self.memories.values() for m in some for feature in m.features().tolist()
         ]
@@ -104,7 +101,7 @@ class _Training:
         for entry, example in zip(entries, self.sample, strict=True):
             if entry and example.is_correction:
                 entry.moved_to, entry.moved_at = example.label, example.corrected_at
-        self.streams.add(filter(None, entries))
+        self.streams = self.streams.with_entries(filter(None, entries))
         self.streams.keep_only(
             {f for f, some in self.memories.items() if some} | {NO_FOLDER}, self.folders.keys()
         )
@@ -243,12 +240,6 @@ class _Training:
         id_ = max(self.folders, default=0) + 1
         self.folders[id_] = ExistingFolder(id_, name, Role.SORTED, (), section, is_section)
         return id_
-
-    def _as_unfiled_if_in_a_section(self, example: Example) -> Example:
-        """Such mail still counts toward founding a folder, unless the owner put it there."""
-        if example.folder in self.sections.values() and not example.is_correction:
-            return replace(example, folder=None, label_source=None)
-        return example
 
     def _authors(self) -> dict[int, set[int]]:
         found = defaultdict(set)

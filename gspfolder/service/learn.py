@@ -5,18 +5,15 @@ The engine is imported only when there is work for it, since that takes seconds 
 
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import closing
 from dataclasses import replace
 from importlib.metadata import version
 from typing import TYPE_CHECKING
 
-from gspfolder import heap
 from gspfolder.account.context import CycleContext
 from gspfolder.filing.folders import Folder, Origin, State, room
 from gspfolder.filing.retraining import Growth, is_training_due
 from gspfolder.filing.rules import Rules, exclusion_reason
 from gspfolder.learning.types import CHUNK, ExistingFolder, Role
-from gspfolder.service.read_ahead import ReadAhead
 from gspfolder.store import archive, folders, messages, sent
 from gspfolder.store.database import Database, model, set_model
 
@@ -78,28 +75,14 @@ def _existing(folder: Folder, memories: list[bytes]) -> ExistingFolder:
 
 
 def _train_and_predict(context: CycleContext) -> None:
-    with closing(ReadAhead(context.db, context.job.engine)) as ahead:
-        _train(context, ahead)
-        heap.trim()
-        _predict(context, ahead)
-
-
-def _train(context: CycleContext, ahead: ReadAhead) -> None:
     from gspfolder.learning.train import train
 
     db, rules, now = context.db, context.rules, time.time()
     memories, keys = folders.memories(db), _with_text(db)
     examples = (one.example for one in _load(context, keys) if _trusted(one, rules))
     existing = [_existing(folder, memories[folder.id]) for folder in folders.load(db).values()]
-    trained = train(
-        examples,
-        existing,
-        _room(context),
-        context.job.engine,
-        context.progress,
-        model(db, "streams"),
-        ahead.begin,
-    )
+    streams = model(db, "streams")
+    trained = train(examples, existing, _room(context), context.job.engine, context.progress, streams)
     with db:
         folders.describe(db, trained.folders, now)
         messages.note_trained(db, trained.founders, with_backlog=not context.state.first_sort_done)
@@ -111,9 +94,10 @@ def _train(context: CycleContext, ahead: ReadAhead) -> None:
         context.state.growth = Growth(now, len(keys))
         context.state.needs_training = False
     context.stats.trained = True
+    _predict(context)
 
 
-def _predict(context: CycleContext, ahead: ReadAhead | None = None) -> None:
+def _predict(context: CycleContext) -> None:
     """New mail joins the streams, which can change what is predicted for its senders' waiting mail."""
     db, rules = context.db, context.rules
     new = _new(db)
@@ -132,11 +116,8 @@ def _predict(context: CycleContext, ahead: ReadAhead | None = None) -> None:
         joining = arrivals & observed
         senders = {one.example.message.sender for one in chunk if one.example.key in joining}
         chunk += messages.load(db, messages.waiting_machine_mail(db, senders))
-        read = ahead.take(keys[start : start + CHUNK]) if ahead else {}
         found = predictor.predict(
-            [one.example.message for one in chunk],
-            observe=[one.example.key in observed for one in chunk],
-            ahead=[read.pop(one.example.key, None) for one in chunk],
+            [one.example.message for one in chunk], [one.example.key in observed for one in chunk]
         )
         predictions = {one.example.key: p for one, p in zip(chunk, found, strict=True)}
         news = [predictions[key] for key in joining]

@@ -12,7 +12,7 @@ from gspfolder.features.threads import ThreadTable
 from gspfolder.learning import predict, sampling
 from gspfolder.learning.evidence import explain
 from gspfolder.learning.train import train
-from gspfolder.learning.types import Example, LabelSource
+from gspfolder.learning.types import Example, ExistingFolder, LabelSource, Role
 from gspfolder.mail.message import Message
 from gspfolder.progress import no_progress
 from gspfolder.settings import Settings
@@ -113,7 +113,7 @@ def test_the_sample_is_bounded_and_keeps_corrections(monkeypatch):
     monkeypatch.setattr(parameters, "UNLABELLED_SAMPLE", 20)
     monkeypatch.setattr(parameters, "NEWEST_SAMPLE", 5)
     corrected = Example(-1, Message(subject="ok"), 1, LabelSource.CORRECTED)
-    sample = sampling.draw([corrected, *examples(MAIL)], (), no_progress)
+    sample = sampling.draw([corrected, *examples(MAIL)], [ExistingFolder(1, "A", Role.SORTED)], no_progress)
     assert corrected in sample
     assert 21 <= len(sample) <= 26
 
