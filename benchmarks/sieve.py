@@ -7,13 +7,13 @@ when it sorts the same mail, read: first the mail that the script is made from, 
 """
 
 import argparse
-import csv
 import tempfile
 from collections.abc import Iterable
 from contextlib import closing
 from pathlib import Path
 
 from benchmarks.mailboxes import corpus
+from benchmarks.sections import read_labels
 from gspfolder.mail.parse import parse
 from tests.household import Household
 from tests.servers.owner import Letter, Owner
@@ -27,8 +27,7 @@ def main() -> None:
     parser.add_argument("mailbox", type=Path)
     parser.add_argument("--script-from", type=float, default=1.0, help="the earliest share of the mail")
     arguments = parser.parse_args()
-    with (arguments.mailbox / "labels.tsv").open(encoding="utf-8") as file:
-        rows = list(csv.DictReader(file, delimiter="\t"))
+    rows = read_labels(arguments.mailbox)
     labels = {_id((arguments.mailbox / "inbox" / row["file"]).read_bytes()): row for row in rows}
     mail, sent = ([letter for letter, _ in corpus(arguments.mailbox / name)] for name in ("inbox", "sent"))
     cut = round(arguments.script_from * len(mail))

@@ -4,20 +4,25 @@ from __future__ import annotations
 
 import io
 import sys
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from gspfolder.cli.context import AccountOption, each_job, jobs
 from gspfolder.cli.output import progress, tell
 from gspfolder.errors import UsageError
+from gspfolder.filing.sieve import Paste
 
 if TYPE_CHECKING:
     from gspfolder.account.job import Job
 
 
-def sieve(ctx: typer.Context, account: AccountOption = None) -> None:
-    """Print a Sieve script for the folders that plain rules can fill.
+def sieve(
+    ctx: typer.Context,
+    account: AccountOption = None,
+    paste: Annotated[Paste | None, typer.Option(help="Print rules to paste into their editor.")] = None,
+) -> None:
+    """Print a Sieve script that files lists, offers and newsletters at delivery.
 
     Each rule is checked against the stored mail. Nothing is installed or changed.
     """
@@ -25,15 +30,15 @@ def sieve(ctx: typer.Context, account: AccountOption = None) -> None:
     if len(chosen) > 1:
         names = ", ".join(job.name for job in chosen)
         raise UsageError(f"A script is for one account; choose one of {names} with --account.")
-    each_job(ctx, chosen, _print_script)
+    each_job(ctx, chosen, lambda job: _print_script(job, paste))
 
 
-def _print_script(job: Job) -> None:
+def _print_script(job: Job, paste: Paste | None) -> None:
     from gspfolder.reports import sieve
     from gspfolder.store.database import read_store
 
     with read_store(job.database) as db, progress() as report:
-        result = sieve.sieve(db, job, report)
+        result = sieve.sieve(db, job, report, paste)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")  # Sieve is UTF-8 in every locale
     typer.echo(result.script, nl=False)

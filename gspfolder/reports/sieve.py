@@ -4,20 +4,22 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
+from imapclient import imap_utf7
+
 from gspfolder.account.job import Job
 from gspfolder.account.plan import current_rules, stored_mode
 from gspfolder.errors import GspfolderError
 from gspfolder.features.vectorizer import count
 from gspfolder.filing.folders import Mode, closed_reason, stand_ins
 from gspfolder.filing.rules import Candidate, Rules, exclusion_reason, need
-from gspfolder.filing.sieve import conditions, guards
+from gspfolder.filing.sieve import Paste, conditions, guards
 from gspfolder.filing.sieve.conditions import Condition
-from gspfolder.filing.sieve.script import Target, script
+from gspfolder.filing.sieve.script import Target, Writer
 from gspfolder.filing.sieve.search import MIN_MATCHES, MIN_PRECISION, Sample, find_rules
-from gspfolder.imap.quirks import GMAIL_MAILBOXES
+from gspfolder.imap.quirks import GMAIL_MAILBOXES, PROTON_FOLDERS
 from gspfolder.learning.predict import Predictor
 from gspfolder.learning.streams import Match, StreamEntry
-from gspfolder.learning.types import CHUNK, UNLABELLED, Attention, Example, LabelSource, Prediction
+from gspfolder.learning.types import CHUNK, UNLABELLED, Example, LabelSource, Prediction
 from gspfolder.logs import printable
 from gspfolder.mail.message import Message
 from gspfolder.progress import Progress, no_progress
@@ -32,25 +34,27 @@ class Sieve:
     summary: str
 
 
-def sieve(db: Database, job: Job, progress: Progress = no_progress) -> Sieve:
+def sieve(db: Database, job: Job, progress: Progress = no_progress, paste: Paste | None = None) -> Sieve:
     predictor = _predictor(db, job)
     rules = current_rules(db, job, stored_mode(db))
     mail = _StoredMail(db, job, rules, predictor)
     samples = list(mail.samples(progress))
-    targets = _targets(db, rules)
-    found = find_rules(samples, targets.keys(), mail.aimed_at_owner())
+    targets, aimed = _targets(db, rules, paste), mail.aimed_at_owner()
+    writer = Writer(targets, list(guards.tests(rules)), [test.text for test in aimed], paste)
+    found = find_rules(samples, targets.keys(), aimed)
+    kept = writer.fitting(found)
+    covered = len({sample for rule in kept for sample in rule.filed})
+    summary = f"It covers {covered:,} of {mail.total:,} stored messages ({covered / (mail.total or 1):.0%})"
     if found:
-        covered = len({sample for rule in found for sample in rule.filed})
-        summary = (
-            f"It covers {covered:,} of {mail.total:,} stored messages ({covered / mail.total:.0%}). "
-            f"Rules: {len(found):,}. Folders: {len({rule.folder for rule in found}):,}."
-        )
+        summary += f". Rules: {len(kept):,}. Folders: {len({rule.folder for rule in kept}):,}."
     else:
-        summary = (
-            f"It covers 0 of {mail.total:,} stored messages (0%): no rule for an existing folder is "
-            f"{MIN_PRECISION:.0%} right on {MIN_MATCHES} or more and hides nothing that needs you."
+        summary += (
+            f": no rule for a list, an offer or a newsletter is {MIN_PRECISION:.0%} right on {MIN_MATCHES} "
+            "or more and hides nothing that needs you."
         )
-    return Sieve(script(found, targets, guards.tests(rules), summary), summary)
+    if len(kept) < len(found):
+        summary += f" Left out, to stay under 32 KB: {len(found) - len(kept):,}."
+    return Sieve(f"# Written by `gspfolder sieve`. {summary}\n{writer.script(kept)}", summary)
 
 
 def _predictor(db: Database, job: Job) -> Predictor:
@@ -66,7 +70,7 @@ def _predictor(db: Database, job: Job) -> Predictor:
     return Predictor.from_bytes(trained, streams, job.engine)
 
 
-def _targets(db: Database, rules: Rules) -> dict[int, Target]:
+def _targets(db: Database, rules: Rules, paste: Paste | None) -> dict[int, Target]:
     """The folders that exist and take mail, but for those to which `waits` gives a wait."""
     every, found = folders.load(db).values(), {}
     for folder in every:
@@ -74,15 +78,26 @@ def _targets(db: Database, rules: Rules) -> dict[int, Target]:
             continue
         if folder.mode(rules.mode) is Mode.KEYWORDS:
             if folder.keyword:
-                found[folder.id] = Target(folder.keyword, is_keyword=True)
+                found[folder.id] = Target((folder.keyword,), is_keyword=True)
         elif folder.mailbox and (mailbox := mailboxes.get(db, folder.mailbox)).listed:
-            found[folder.id] = Target(mailbox.name)
-    return {key: target for key, target in found.items() if printable(target.name) == target.name}
+            has_variable = paste and "${" in mailbox.name  # fileinto has no way to escape it
+            if printable(mailbox.name) == mailbox.name and not has_variable:
+                found[folder.id] = Target(_spellings(mailbox.name, paste))
+    return found
+
+
+def _spellings(name: str, paste: Paste | None) -> tuple[str, ...]:
+    """Sieve names a mailbox in UTF-8, but Cyrus by default expects IMAP's modified UTF-7."""
+    if paste is Paste.PROTON:
+        return (name.removeprefix(f"{PROTON_FOLDERS}/"),)
+    return tuple(dict.fromkeys([name, imap_utf7.encode(name).decode()]))
 
 
 class _StoredMail:
-    """Predicts all of it anew: the store does not say which filed mail needed the owner, and the owner's
-    moves may have redirected mail like it since."""
+    """The stored mail, predicted anew.
+
+    The store does not say which filed mail needed the owner, and the owner may have redirected it since.
+    """
 
     def __init__(self, db: Database, job: Job, rules: Rules, predictor: Predictor) -> None:
         self.db, self.rules, self.predictor = db, rules, predictor
@@ -106,9 +121,7 @@ class _StoredMail:
             self.total += len(stored)
             for one in stored:
                 self._note_owner(one.example.message)
-            yield from self._predicted(
-                [s for s in stored if not guards.is_exempt(s.example.message, self.rules)]
-            )
+            yield from self._predicted([one for one in stored if self._meets_rules(one.example.message)])
 
     def aimed_at_owner(self) -> list[Condition]:
         """A script cannot look into Sent, so it knows a reply by the host in its parent's Message-ID."""
@@ -120,6 +133,10 @@ class _StoredMail:
         hosts_unknown = self.sent_ids and not self.id_hosts
         replies = conditions.IS_REPLY if hosts_unknown else conditions.replies_to(hosts)
         return [conditions.addressed_to(addresses), replies]
+
+    def _meets_rules(self, message: Message) -> bool:
+        """Not if the guards exempt it. Nor if it was forwarded: the server saw other headers than these."""
+        return not (message.forwarder or message.automatic or exclusion_reason(message, set(), self.rules))
 
     def _note_owner(self, message: Message) -> None:
         if message.delivered_to != message.list_address:
@@ -143,13 +160,10 @@ class _StoredMail:
             excluded = exclusion_reason(message, one.flags - {"\\deleted"}, self.rules)
             yield Sample(
                 replace(message, text="", quoted=""),
-                document.subject,
                 None if excluded else self._folder(one.example, prediction, match),
                 posted,
-                prediction.machine,
                 broadcast=match is not None and match.stream.section.is_broadcast,
                 needs_owner=self._needs_owner(message, prediction, posted),
-                unusual=prediction.attention is Attention.UNUSUAL,
             )
 
     def _folder(self, example: Example, prediction: Prediction, match: Match | None) -> int | None:
@@ -164,14 +178,14 @@ class _StoredMail:
         return None if folder is None else self.stand_ins.get(folder, folder)
 
     def _needs_owner(self, message: Message, prediction: Prediction, posted: bool) -> bool:
-        """Unusual mail is counted apart, and no list rule matches a post with the owner in To or Cc."""
+        """Whether a hold rule applies. No list rule matches a post with the owner in To or Cc."""
         mail = Candidate(
             *(0, 0, 0, 0),  # no copy is at hand, and so no ids
             prediction.confidence,
             message.date or 0,
             frozenset(),
             message,
-            attention=None if prediction.attention is Attention.UNUSUAL else prediction.attention,
+            attention=prediction.attention,
             machine=prediction.machine,
             own_list=posted,
             replies_to_owner=any(sent.hashed(parent) in self.sent_ids for parent in message.references[-1:]),

@@ -1,10 +1,8 @@
-"""`gspfolder sieve`, judged by where real Pigeonhole delivers mail."""
+"""`gspfolder sieve`, judged by where real Pigeonhole and Cyrus deliver mail."""
 
 from collections import Counter
 from contextlib import closing
-from dataclasses import replace
 from email import message_from_bytes
-from email.header import Header
 from email.policy import SMTP
 
 import pytest
@@ -12,15 +10,28 @@ import pytest
 from gspfolder.filing import rules
 from tests import letters
 from tests.household import Household
+from tests.servers import simulated
+from tests.servers.cyrus_sieve import CyrusSieve
 from tests.servers.pigeonhole import Pigeonhole
 from tests.servers.process import new_user
+from tests.servers.proxy import Proxy
 
 KINDS = ("garden", "adverts", "essays", "orders", "invoices", "wedding")
+# The start of the script that a user of each provider pastes into, as far as it matters here.
+AROUND = {
+    "fastmail": 'require ["fileinto", "mailbox", "variables", "imap4flags"];\nif false { stop; }\n',
+    "proton": 'require ["variables", "fileinto"];\nif false { stop; }\n',
+}
 
 
 @pytest.fixture(scope="module")
 def server(start):
     return start(Pigeonhole)
+
+
+@pytest.fixture(scope="module")
+def cyrus(start):
+    return start(CyrusSieve)
 
 
 @pytest.fixture
@@ -29,25 +40,27 @@ def owner(server):
         yield owner
 
 
+@pytest.fixture(params=["server", "cyrus"], ids=["pigeonhole", "cyrus"])
+def either(request, tmp_path):
+    """A household on each of the two servers."""
+    with closing(request.getfixturevalue(request.param).owner()) as owner:
+        owner.seed([letters.raw("chatter", 900, {"From": "sam@example.org"})], "Sent")
+        yield Household(owner, tmp_path)
+
+
 def history(*kinds, each=14):
     return [letter for kind in kinds for letter in letters.letters(kind, each)]
 
 
-def with_calendar(raw, method):
-    message = message_from_bytes(raw, policy=SMTP)
-    message.add_attachment(b"BEGIN:VCALENDAR\r\nMETHOD:%s\r\n" % method, "text", "calendar")
-    return message.as_bytes()
-
-
-def install(house):
-    ran = house.command("sieve")
+def install(house, paste=None):
+    ran = house.command("sieve", *(["--paste", paste] if paste else []))
     assert ran.code == 0, ran.err
-    house.owner.server.install(house.owner, ran.out)
+    house.owner.server.install(house.owner, AROUND.get(paste, "") + ran.out)
     return ran
 
 
 def deliver(house, raw):
-    """The message as Pigeonhole stored it."""
+    """The message as the server stored it."""
     owner = house.owner
 
     def next_uids():
@@ -60,11 +73,11 @@ def deliver(house, raw):
     return owner.messages(folder)[-1]
 
 
-@pytest.fixture(scope="module")
-def sieved(server, tmp_path_factory):
+@pytest.fixture(scope="module", params=["server", "cyrus"], ids=["pigeonhole", "cyrus"])
+def sieved(request, tmp_path_factory):
     """A sorted account with its script installed. Tests only deliver to it."""
-    with closing(server.owner()) as owner:
-        kept = {"keep": ["@plot6.example"], "keep_subjects": ["Größe (1+1)"]}
+    with closing(request.getfixturevalue(request.param).owner()) as owner:
+        kept = {"keep": ["@plot6.example"], "keep_subjects": ["Größe (1+1)", "скидка"]}
         house = Household(owner, tmp_path_factory.mktemp("sieved"), **kept)
         sent = {"From": "sam@example.org", "Message-ID": "<mine@laptop.example>"}
         owner.seed([letters.raw("garden", 50, sent)], "Sent")
@@ -75,14 +88,14 @@ def sieved(server, tmp_path_factory):
 
 
 def test_a_new_hold_rule_is_heeded_when_rules_are_checked(sieved, monkeypatch):
-    every_order = rules.Need("is an order", lambda one: one.mail.sender == "orders@shop.example")
-    monkeypatch.setattr(rules, "NEEDS", (*rules.NEEDS, every_order))
+    advert = rules.Need("is an advert", lambda one: one.mail.sender == "hello@news.larkspur.example")
+    monkeypatch.setattr(rules, "NEEDS", (*rules.NEEDS, advert))
     script = sieved.command("sieve").out
-    assert sieved.homes["orders"] in sieved.ran.out and sieved.homes["orders"] not in script
-    assert sieved.homes["garden"] in script
+    assert "larkspur" in sieved.ran.out and "larkspur" not in script
+    assert "garden.lists.example" in script
 
 
-@pytest.mark.parametrize("kind", ["garden", "adverts", "essays", "orders"])
+@pytest.mark.parametrize("kind", ["garden", "adverts", "essays"])
 def test_routine_mail_goes_unread_to_its_folder(sieved, kind):
     held = deliver(sieved, letters.raw(kind, 100))
     assert held.folder == sieved.homes[kind] != "INBOX"
@@ -94,12 +107,12 @@ def test_routine_mail_goes_unread_to_its_folder(sieved, kind):
     [
         ("wedding", {}),
         ("invoices", {}),
-        ("orders", {"Subject": "Your order #123456 has gone missing"}),
-        ("orders", {"Subject": "Your order #123456 has shipped to the wrong address"}),
-        ("orders", {"From": '"orders@shop.example" <orders@other.example>'}),
-        ("orders", {"Authentication-Results": "mx.example.org; dmarc=fail header.from=shop.example"}),
-        ("adverts", {"Subject": "Your payment was declined"}),
-        ("adverts", {"Subject": "Ihre Bestellung: Bestätigen Sie jetzt"}),
+        ("orders", {}),
+        ("adverts", {"From": '"hello@news.larkspur.example" <hello@other.example>'}),
+        ("adverts", {"Authentication-Results": "mx.example.org; DMARC=fail header.from=larkspur.example"}),
+        ("adverts", {"X-Spam-Score": "spam, score=11.60"}),
+        ("adverts", {"Subject": "Скидка 30%"}),
+        ("adverts", {"Subject": "Every grosse (1+1)"}),
         ("adverts", {"List-Unsubscribe": None}),
         ("adverts", {"In-Reply-To": "<complaint@example.org>"}),
         ("adverts", {"X-Spam-Flag": "YES"}),
@@ -121,13 +134,8 @@ def test_mail_that_may_need_the_owner_reaches_the_inbox(sieved, kind, headers):
     assert (held.folder, held.flags) == ("INBOX", set())
 
 
-def test_an_invitation_reaches_the_inbox(sieved):
-    assert deliver(sieved, with_calendar(letters.raw("garden", 100), b"REQUEST")).folder == "INBOX"
-
-
 def test_the_share_that_is_said_is_the_share_that_is_filed(house):
-    tickets = [replace(letter, raw=with_calendar(letter.raw, b"PUBLISH")) for letter in history("orders")]
-    mail = history("garden", "adverts", "wedding") + tickets
+    mail = history("garden", "adverts", "wedding", "orders")
     house.sorted(mail)
     before = house.owner.snapshot()
     ran = install(house)
@@ -150,21 +158,28 @@ def test_a_rule_must_be_99_percent_right(house, stored, has_rule):
     assert deliver(house, letters.raw("garden", 200)).folder == (home if has_rule else "INBOX")
 
 
-@pytest.mark.parametrize(
-    ("headers", "text"),
-    [
-        ({}, "Action required: your payment failed. Update your card, or your account will be suspended."),
-        ({"X-Tracker-Reason": "subscribed"}, None),
-    ],
-    ids=["alarm in the text", "next may be a mention"],
-)
-def test_one_stored_message_that_may_need_the_owner_costs_the_rule(house, headers, text):
+def test_one_stored_message_that_needed_the_owner_costs_the_rule(house):
     """It is under 1% of what the rule matches, and nothing that the script tests sets it apart."""
-    house.sorted(history("orders", each=120))
+    house.owner.seed([letters.raw("chatter", 1, {"Message-ID": "<mine@laptop.example>"})], "Sent")
+    house.sorted(history("garden", each=120))
     assert "covers 120 of 120" in install(house).err
-    house.sorted([letters.raw("orders", 120, headers, text)])
+    invitation = message_from_bytes(letters.raw("garden", 120), policy=SMTP)
+    invitation.add_attachment(b"BEGIN:VCALENDAR\r\nMETHOD:REQUEST\r\n", "text", "calendar")
+    house.sorted([invitation.as_bytes()])
     assert "covers 0 of 121" in install(house).err
-    assert deliver(house, letters.raw("orders", 200)).folder == "INBOX"
+    assert deliver(house, letters.raw("garden", 200)).folder == "INBOX"
+
+
+def test_a_script_stays_within_what_cyrus_takes(cyrus, tmp_path):
+    """A long `keep` leaves room for only some rules, and those that file the most get it."""
+    with closing(cyrus.owner()) as owner:
+        keep = [f"{'neighbour' * 6}{number}@example.org" for number in range(270)]
+        house = Household(owner, tmp_path, keep=keep)
+        house.sorted([one for number in range(12) for one in letters.adverts(f"Shop{number}", 10 + number)])
+        ran = install(house)
+        assert "Left out, to stay under 32 KB" in ran.err
+        assert deliver(house, letters.adverts("Shop11", 1, 100)[0].raw).folder != "INBOX"
+        assert deliver(house, letters.adverts("Shop0", 1, 100)[0].raw).folder == "INBOX"
 
 
 def test_a_list_gets_no_rule_while_the_owners_address_is_unknown(server, tmp_path):
@@ -201,24 +216,13 @@ def _with(kind, number, **fields):
     return head.encode() + letters.raw(kind, number, dict.fromkeys(fields))
 
 
-def _order(number, words):
-    subject = f"Your order #{123400 + number} has shipped {words}"
-    return _with("orders", number, Subject=Header(subject, "utf-8").encode(maxlinelen=900))
-
-
 @pytest.mark.parametrize(
     ("make", "text", "lookalikes"),
     [
         (
-            _order,
-            'x"; discard; stop; # \\ \\" .* [a-z]+ (a|b) ^$ a{2}',
-            ["x", 'x"; discard; stop; # \\ \\" z'],
-        ),
-        (_order, "${x} ${hex:41} a.c? für 東京", ["A a.c? für 東京", "${x} ${hex:41} abc für 東京"]),
-        (
             lambda n, id_: _with("garden", n, List_Id=f"<{id_}>"),
-            'a*b?"\\${x}.例',
-            ['aXXbY"\\${x}.例', 'a*b?"\\.例'],
+            'a*b?"\\${x}.example',
+            ['aXXbY"\\${x}.example', 'a*b?"\\.example'],
         ),
         (lambda n, id_: _with("garden", n, List_Id=id_), '*\\", "*', ["*", "other.lists.example"]),
         (
@@ -227,12 +231,13 @@ def _order(number, words):
             ["ab${x}@shop.example", "*?@shop.example"],
         ),
     ],
-    ids=["regex", "variables", "list id", "bare list id", "sender"],
+    ids=["list id", "bare list id", "sender"],
 )
-def test_a_strangers_text_matches_only_itself(house, make, text, lookalikes):
-    house.sorted(_dated(make, text))
-    (home,) = {held.folder for held in house.everything()} - {"INBOX"}
-    install(house)
+@pytest.mark.parametrize("paste", [None, "fastmail"])
+def test_a_strangers_text_matches_only_itself(either, paste, make, text, lookalikes):
+    house = either.sorted(_dated(make, text))
+    (home,) = {held.folder for held in house.everything()} - {"INBOX", "Sent"}
+    install(house, paste)
     assert deliver(house, make(100, text)).folder == home
     assert [deliver(house, make(101, other)).folder for other in lookalikes] == ["INBOX"] * len(lookalikes)
 
@@ -244,17 +249,46 @@ def _dated(make, text):
     ]
 
 
-@pytest.mark.parametrize("newline", ["\n", "\r\n", "\u2028", "\x85", "\x1b[2J\0"])
+@pytest.mark.parametrize("newline", ["\u2028", "\x85", "\x1b[2J"])
 def test_a_line_break_in_a_header_starts_no_command(house, newline):
+    def post(number, list_id):
+        return _with("garden", number, List_Id=list_id)
+
     text = f'a"{newline}}} discard; stop; #{newline}.'
-    mail = _dated(_order, text)
-    if newline == "\u2028":  # the one that a raw header can hold
-        mail += _dated(lambda n, id_: _with("garden", n, List_Id=id_), text)
-    script = install(house.sorted(mail)).out
-    assert "discard" in script
+    script = install(house.sorted(_dated(post, text))).out
     assert all(line.isprintable() for line in script.split("\n"))
     assert deliver(house, letters.raw("chatter", 1)).folder == "INBOX"
-    assert deliver(house, _order(100, text))  # it is not discarded
+    assert deliver(house, post(100, text))  # it is not discarded
+
+
+@pytest.mark.parametrize("utf8", [False, True])
+def test_cyrus_finds_a_folder_whose_name_is_not_ascii(start, cyrus, tmp_path, utf8):
+    name = "Sorted/Offers/Gärten & 園"
+    with closing((start(CyrusSieve, utf8=True) if utf8 else cyrus).owner()) as owner:
+        house = Household(owner, tmp_path).sorted(history("adverts"))
+        owner.rename(house.home("adverts"), name)
+        house.cycle()
+        install(house)
+        assert deliver(house, letters.raw("adverts", 100)).folder == name
+
+
+def test_pasted_rules_never_name_a_folder_that_reads_as_a_variable(house):
+    house.sorted(history("garden", "essays"))
+    house.owner.rename(house.home("garden"), "Sorted/Lists/${x}")
+    house.cycle()
+    assert "${" not in install(house, "fastmail").out
+    assert deliver(house, letters.raw("essays", 100)).folder == house.home("essays")
+
+
+def test_rules_for_proton_need_only_fileinto_and_name_folders_as_its_web_app_does(house):
+    with Proxy(house.owner, simulated.proton_bridge()):
+        house.configure()
+        house.sorted(history("essays"))
+    in_the_web_app = house.home("essays").removeprefix("Folders/")
+    assert in_the_web_app.startswith("Sorted/")
+    install(house, "proton")
+    house.owner.create(in_the_web_app)
+    assert deliver(house, letters.raw("essays", 100)).folder == in_the_web_app
 
 
 @pytest.mark.parametrize("options", [{}, {"prefix": "INBOX.", "delimiter": "."}], ids=["slash", "dotted"])

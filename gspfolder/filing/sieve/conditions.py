@@ -1,7 +1,4 @@
-"""Sieve tests, each with the same test on a stored message, so that what is checked is what is printed.
-
-The script requires neither "variables" nor "encoded-character", so ${ means nothing in its strings.
-"""
+"""Sieve tests, each paired with the same test on a stored message, so that a rule can be tried out."""
 
 import re
 from collections.abc import Callable, Iterable
@@ -28,13 +25,8 @@ def strings(texts: Iterable[str]) -> str:
 
 
 def glob_literal(text: str) -> str:
-    """For :matches."""
-    return re.sub(r"[*?\\]", r"\\\g<0>", text)
-
-
-def regex_literal(text: str) -> str:
-    """For :regex. POSIX leaves a backslash before any other character undefined."""
-    return re.sub(r"[.\[\\()*+?{|^$]", r"\\\g<0>", text)
+    """For :matches. The brace is escaped because ${ starts a variable in a script that requires those."""
+    return re.sub(r"[*?\\]|(?<=\$)\{", r"\\\g<0>", text)
 
 
 HAS_UNSUBSCRIBE = Condition('exists "list-unsubscribe"', lambda message: message.bulk)
@@ -49,7 +41,8 @@ IS_GENERATED = Condition(
 
 
 def sender_is(address: str) -> Condition:
-    return Condition(f'address :is "from" {quoted(address)}', lambda message: message.sender == address)
+    key = quoted(glob_literal(address))
+    return Condition(f'address :matches "from" {key}', lambda message: message.sender == address)
 
 
 def list_is(list_id: str) -> Condition:
@@ -77,14 +70,4 @@ def replies_to(hosts: Iterable[str]) -> Condition:
         f'anyof (header :matches "in-reply-to" {strings(key + "*" for key in keys)}, '
         f'header :matches "references" {strings(keys)})',
         lambda message: bool(message.references) and message.references[-1].lower().endswith(endings),
-    )
-
-
-def subject_matches(regexes: Iterable[str]) -> Condition:
-    """As Sieve does by default, this compares bytes and ignores only the case of ASCII letters."""
-    keys = list(regexes)
-    pattern = re.compile("|".join(keys).encode(), re.IGNORECASE)
-    return Condition(
-        f'header :regex "subject" {strings(keys)}',
-        lambda message: pattern.search(message.subject.encode()) is not None,
     )

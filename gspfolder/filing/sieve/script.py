@@ -1,52 +1,73 @@
 """Writes rules as a Sieve script. Its comments hold no text from mail."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from textwrap import indent, wrap
-from typing import NamedTuple
+from dataclasses import dataclass
+from textwrap import indent
 
-from gspfolder.filing.sieve import SIEVE_KEYWORD
+from gspfolder.filing.sieve import SIEVE_KEYWORD, Paste
 from gspfolder.filing.sieve.conditions import quoted, strings
-from gspfolder.filing.sieve.guards import SOUNDS_LIKE_AN_ALARM
 from gspfolder.filing.sieve.search import Rule
 
-_STEP = "    "
+MAX_BYTES = 30_000  # Cyrus takes 32 KB, which must also hold the heading and a CR for each line
 
 
-class Target(NamedTuple):
-    name: str  # as the server spells it
+@dataclass(frozen=True)
+class Target:
+    spellings: tuple[str, ...]  # of a mailbox's name, of which the server knows one; or one keyword
     is_keyword: bool = False
 
 
-def script(rules: Sequence[Rule], targets: Mapping[int, Target], guards: Iterable[str], summary: str) -> str:
-    lines = [f"# {line}" for line in wrap(f"Written by `gspfolder sieve`. {summary}", 100)]
-    if rules:
-        body = list(_rules((rule for rule in rules if not rule.stops_at_alarms), targets))
-        if wary := list(_rules((rule for rule in rules if rule.stops_at_alarms), targets)):
-            body += ["# A subject that may ask for action is left to gspfolder."]
-            body += [_block((~SOUNDS_LIKE_AN_ALARM).text, wary)]
-        lines += ['require ["body", "fileinto", "imap4flags", "mailbox", "regex"];', ""]
-        lines += ["# Never filed: what the config keeps, spam, forgeries, bounces, mentions and invitations."]
-        lines += [_block(f"not {_joined('anyof', guards)}", body)]
-    return "\n".join(lines) + "\n"
+@dataclass(frozen=True)
+class Writer:
+    targets: Mapping[int, Target]  # by folder
+    guards: Sequence[str]  # tests for mail that no rule files
+    aimed: Sequence[str]  # tests for list posts that are meant for the owner
+    paste: Paste | None
 
+    def script(self, rules: Sequence[Rule]) -> str:
+        if not rules:
+            return ""
+        body = list(self._rules(rule for rule in rules if not rule.for_list))
+        if posts := list(self._rules(rule for rule in rules if rule.for_list)):
+            body += ["# A list post that is addressed to you, or answers you, stays in the inbox."]
+            body += [_block(f"not {_joined('anyof', self.aimed)}", posts)]
+        extensions = ["fileinto"] if self.paste is Paste.PROTON else ["fileinto", "imap4flags", "mailbox"]
+        lines = [
+            ("# The script around this must " if self.paste else "") + f"require {strings(extensions)};",
+            "",
+            "# Never filed: what the config keeps, spam, forgeries, bounces, auto-replies and mentions.",
+            _block(f"not {_joined('anyof', self.guards)}", body),
+        ]
+        return "\n".join(lines) + "\n"
 
-def _rules(rules: Iterable[Rule], targets: Mapping[int, Target]) -> Iterator[str]:
-    for rule in sorted(rules, key=lambda rule: targets[rule.folder]):
-        name, is_keyword = targets[rule.folder]
-        tests = [condition.text for condition in rule.conditions]
-        if is_keyword:
-            action = f"addflag {strings([name, SIEVE_KEYWORD])};"
-        else:  # Many servers create the folder that fileinto names, even one that the owner has deleted.
-            tests.append(f"mailboxexists {quoted(name)}")
-            action = f"fileinto :flags {quoted(SIEVE_KEYWORD)} {quoted(name)};"
-        right = sum(sample.folder == rule.folder for sample in rule.filed)
-        yield f"# Right for {right:,} of {len(rule.filed):,} stored messages."
-        yield _block(_joined("allof", tests), [action, "stop;"])
+    def fitting(self, rules: Sequence[Rule]) -> list[Rule]:
+        """As many of the rules as fit into a script, those that file the most first."""
+        kept = sorted(rules, key=lambda rule: -len(rule.filed))
+        while len(self.script(kept).encode()) > MAX_BYTES:
+            kept.pop()
+        return kept
+
+    def _rules(self, rules: Iterable[Rule]) -> Iterator[str]:
+        for rule in sorted(rules, key=lambda rule: self.targets[rule.folder].spellings):
+            right = sum(sample.folder == rule.folder for sample in rule.filed)
+            yield f"# Right for {right:,} of {len(rule.filed):,} stored messages."
+            tests = (condition.text for condition in rule.conditions)
+            yield _block(_joined("allof", tests), self._actions(self.targets[rule.folder]))
+
+    def _actions(self, target: Target) -> Iterator[str]:
+        for name in target.spellings:
+            if target.is_keyword:
+                yield f"addflag {strings([name, SIEVE_KEYWORD])}; stop;"
+            elif self.paste is Paste.PROTON:  # it has neither keywords nor mailboxexists
+                yield f"fileinto {quoted(name)}; stop;"
+            else:  # Many servers create the folder that fileinto names, even one that the owner has deleted.
+                action = f"fileinto :flags {quoted(SIEVE_KEYWORD)} {quoted(name)}; stop;"
+                yield _block(f"mailboxexists {quoted(name)}", [action])
 
 
 def _joined(operator: str, tests: Iterable[str]) -> str:
-    return f"{operator} (\n" + indent(",\n".join(tests), _STEP) + "\n)"
+    return f"{operator} (\n" + indent(",\n".join(tests), "  ") + "\n)"
 
 
 def _block(test: str, body: Iterable[str]) -> str:
-    return f"if {test} {{\n" + indent("\n".join(body), _STEP) + "\n}"
+    return f"if {test} {{\n" + indent("\n".join(body), "  ") + "\n}"
