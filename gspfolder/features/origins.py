@@ -19,19 +19,13 @@ DAY = 86_400
 def domain(address: str) -> str:
     """The registered domain: shop.co.uk for orders@mail.shop.co.uk."""
     host = address.rpartition("@")[2]
-    return _suffixes(host.rpartition(".")[2]).privatesuffix(host) or host
-
-
-@lru_cache(maxsize=500)
-def _suffixes(ending: str) -> PublicSuffixList:
-    """The rules for one top-level domain, since parsing them all takes a tenth of a second."""
-    return PublicSuffixList([rule for rule in _rules() if rule.rpartition(".")[2] == ending])
+    return _suffixes().privatesuffix(host) or host
 
 
 @cache
-def _rules() -> list[str]:
+def _suffixes() -> PublicSuffixList:
     """The list that comes with the library, and a host of many tenants that it leaves out."""
-    return [*Path(PSLFILE).read_text("utf-8").splitlines(), "onmicrosoft.com"]
+    return PublicSuffixList([*Path(PSLFILE).read_text("utf-8").splitlines(), "onmicrosoft.com"])
 
 
 def is_in_house(messages: Sequence[Message]) -> bool:
@@ -41,14 +35,16 @@ def is_in_house(messages: Sequence[Message]) -> bool:
 
 
 def origin_keys(message: Message) -> tuple[int, int]:
-    return hash64(f"list {message.list_id}"), hash64(f"domain {domain(message.sender)}")
+    """Of its list and of its sender's domain. A domain by way of a forwarder is another origin."""
+    home = f"domain {domain(message.sender)} {message.forwarder}".strip()
+    return hash64(f"list {message.list_id}"), hash64(home)
 
 
 def allowed_origins(messages: Sequence[Message], labelled: Sequence[bool]) -> set[int]:
     """The only lists or domains that a folder of one list's or one sender's mail takes. Empty for any.
 
     A lookalike that slipped in among the mail does not make its domain known: that takes mail on
-    several days, or a labelled example.
+    several days, by the folder's usual forwarder if by any, or a labelled example.
     """
     if not messages:
         return set()
@@ -59,7 +55,10 @@ def allowed_origins(messages: Sequence[Message], labelled: Sequence[bool]) -> se
         keys = [origin_keys(message)[1] for message in messages]
     else:
         return set()
-    dated = {(key, (message.date or 0) // DAY) for key, message in zip(keys, messages, strict=True)}
+    routes = ("", Counter(message.forwarder for message in messages).most_common(1)[0][0])
+    dated = {
+        (key, (m.date or 0) // DAY) for key, m in zip(keys, messages, strict=True) if m.forwarder in routes
+    }
     days = Counter(key for key, _ in dated)
     lasting = (key for key in days if days[key] >= parameters.MIN_DAYS)
     return {Counter(keys).most_common(1)[0][0], *compress(keys, labelled), *lasting}

@@ -1,5 +1,6 @@
 """Bytes to text that is safe to store and to print."""
 
+import codecs
 import re
 import unicodedata
 from email.errors import HeaderParseError
@@ -8,6 +9,27 @@ from email.header import decode_header
 import webencodings
 
 _ENCODED_WORDS = re.compile(r"=\?[^?\s]+\?[bq]\?[^?]*\?=(?:\s*=\?[^?\s]+\?[bq]\?[^?]*\?=)*", re.I)
+
+# The charsets of mail that browsers do not read, by label.
+_MAIL_CHARSETS = {
+    label: webencodings.Encoding(label, codecs.lookup(label))
+    for label in (
+        *("utf-7", "unicode-1-1-utf-7", "iso-2022-kr", "iso-2022-jp-1", "iso-2022-jp-2", "hz-gb-2312"),
+        *(
+            "ibm437",
+            "ibm850",
+            "ibm852",
+            "cp437",
+            "cp850",
+            "cp852",
+            "cp874",
+            "cp932",
+            "cp936",
+            "cp949",
+            "cp950",
+        ),
+    )
+}
 
 # Windows punctuation is routinely labelled ISO-8859-1, where those bytes are control codes.
 _VISIBLE = {chr(code): bytes([code]).decode("cp1252", "ignore") for code in range(0x80, 0xA0)}
@@ -20,7 +42,9 @@ _INVISIBLE = re.compile(
 
 def decode(data: bytes, charset: str | None) -> str:
     """In the declared charset, as a browser reads that label. Without a known label, in UTF-8."""
-    text: str = webencodings.decode(data, webencodings.lookup(charset or "") or webencodings.UTF8)[0]
+    label = (charset or "").lower()
+    encoding = _MAIL_CHARSETS.get(label) or webencodings.lookup(label) or webencodings.UTF8
+    text: str = webencodings.decode(data, encoding)[0]
     return text
 
 

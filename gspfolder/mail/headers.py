@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection
 
 from gspfolder.mail.decoding import header_text
-from gspfolder.mail.message import Sign
+from gspfolder.mail.message import VIA, Sign
 from gspfolder.mail.mime import Mime
 
 MAX_REFERENCES = 6
@@ -13,8 +13,14 @@ _BRACKETED = re.compile(r"<([^<>\s]{1,250})>")
 _COMMENT = re.compile(r"\((?:[^()]|\([^()]*\))*+\)")
 _ADDRESS = re.compile(r"(?<![\w.+='-])'?([\w.+='-]{1,64})@([\w.-]{1,190})")
 _MAILTO = re.compile(r"mailto: *([^<>?,\s]{3,254})", re.I)
+# Proton Bridge adds an id of its own to each References, and DuckDuckGo gives the owner's mail a new one.
+_PROVIDERS_ID = re.compile(r"@(?:protonmail\.(?:internal|conversation)id|[\w.-]+\.duck\.com)$")
+# The addresses that list servers have beside a list's own, such as owner-talk@ and talk-request@.
+_LIST_ROLE = re.compile(
+    r"^owner-|(?:-(?:owner|request|bounces?|admin|help|unsubscribe|leave|off))+(?:[+-].*)?$"
+)
 _REASON = re.compile(r"x-(?![a-z]*(?:spam|junk|virus|scan|filter|block))[a-z]+-(?:notification-?)?reason")
-_FEEDBACK = ("feedback-id", "x-feedback-id", "x-complaints-to", "x-report-abuse")
+FEEDBACK = ("feedback-id", "x-feedback-id", "x-complaints-to", "x-report-abuse")
 _BOUNCE_ADDRESS = re.compile(r"bounce|^[^@]*(?:=|[0-9a-f]{12})")
 _AUTO_REPLY_SUBJECT = re.compile(
     r"(?:out of (?:the )?office(?: auto ?reply| reply)?|auto(?:matic|mated)?[ -]?(?:reply|response)"
@@ -50,26 +56,42 @@ def message_id(mime: Mime) -> str:
 def references(mime: Mime) -> tuple[str, ...]:
     """The thread's first message and the nearest ancestors, the parent last."""
     ids = _BRACKETED.findall("".join(mime.get_all("references", 1)))
-    ids = list(dict.fromkeys(ids + _BRACKETED.findall(mime.get("in-reply-to"))[:1]))
+    ids += _BRACKETED.findall(mime.get("in-reply-to"))[:1]
+    own = message_id(mime)
+    ids = [one for one in dict.fromkeys(ids) if one != own and not _PROVIDERS_ID.search(one)]
     return tuple(ids[:1] + ids[1:][1 - MAX_REFERENCES :])
 
 
-def list_id(mime: Mime) -> str:
+def list_id(mime: Mime, address: str) -> str:
     """List-Id or, for lists older than that header, their address in the same form."""
     if value := mime.get("list-id").lower():
         return found[-1] if (found := _BRACKETED.findall(value)) else value[:250]
-    address = _ADDRESS.search(list_address(mime) or mime.get("mailing-list"))
-    return f"{address[1]}.{address[2]}".lower() if address else ""
+    return address.replace("@", ".")
 
 
 def list_name(mime: Mime) -> str:
     return header_text(mime.get("list-id").rpartition("<")[0]).replace('\\"', '"').strip('" ')[:100]
 
 
-def list_address(mime: Mime) -> str:
-    """Empty for an announcement list, whose List-Post is "NO" or a web page."""
-    found = _MAILTO.search(_uncommented(mime.get("list-post")))
-    return found[1].lower() if found else ""
+def list_address(mime: Mime, sender: str, recipients: Collection[str]) -> str:
+    """Where to post. Empty for an announcement list, whose List-Post is "NO" or a web page."""
+    if "list-post" in mime.fields or "list-id" in mime.fields:
+        found = _MAILTO.search(_uncommented(mime.get("list-post")))
+        return found[1].lower() if found else ""
+    # Older list servers give the list's address, or one beside it, in one of these fields.
+    sure = ("mailing-list", "x-mailing-list", "x-beenthere")
+    addressed = {address.partition("@")[0] for address in recipients}
+    for name in (*sure, "sender", "list-owner", "list-unsubscribe", "list-help", "return-path"):
+        for local, host in _ADDRESS.findall(mime.get(name).lower()):
+            plain = _LIST_ROLE.sub("", local)
+            if name == "sender" and plain == local:  # LISTSERV's habit, but also a secretary's
+                is_list = plain in addressed and f"{local}@" in mime.get("reply-to").lower()
+            else:
+                is_list = name in sure or (plain != local and plain in addressed)
+            if is_list or (name == "sender" and plain != local and "precedence" in mime.fields):
+                is_newsletter = f"{plain}@{host}" == sender and VIA not in header_text(mime.get("from"))
+                return "" if is_newsletter else f"{plain}@{host}"
+    return ""
 
 
 def delivered_to(mime: Mime) -> str:
@@ -93,7 +115,7 @@ def signs(mime: Mime, sender: str, *, calendar: bool, invitation: bool, bounce: 
         Sign.GENERATED: _keyword(mime, "auto-submitted") not in ("", "no")
         or "x-auto-response-suppress" in mime.fields,
         Sign.PRECEDENCE: _keyword(mime, "precedence") in ("bulk", "list", "junk"),
-        Sign.FEEDBACK: not mime.fields.keys().isdisjoint(_FEEDBACK),
+        Sign.FEEDBACK: not mime.fields.keys().isdisjoint(FEEDBACK),
         Sign.BOUNCE_ADDRESS: return_path != sender
         and not return_path.startswith(("srs", "prvs="))  # these only wrap the sender's own address
         and bool(_BOUNCE_ADDRESS.search(return_path)),

@@ -13,6 +13,7 @@ _CELL = re.compile(r"<(?=t[dh][\s>])", re.I)
 _FORMATTING = re.compile(r"(</?)(?=(?:[abisu]|big|code|em|font|nobr|small|strike|strong|tt)[\s/>])", re.I)
 _UNSEEN = ["head", "title", "style", "script", "template", "svg", "xml", "noframes", "iframe", "noembed"]
 _QUOTES = "blockquote[type=cite], blockquote.gmail_quote, .gmail_quote blockquote, .yahoo_quoted"
+_BANNERS = "#relay-email-header, #relay-email-footer, [data-email-protection]"  # of alias services
 _MARKUP = re.compile(r"</(?:html|body|table|td|font|div|style|p|a)>|<br ?/?>", re.I)
 _EVENT_FIELD = re.compile(r"^(?:SUMMARY|LOCATION|DESCRIPTION)(?:;[^:\n]*)?:(.*)", re.M)
 
@@ -26,6 +27,8 @@ def html_text(html: str) -> str:
     html = _FORMATTING.sub(r"\1x-", html)
     page = LexborHTMLParser(_CELL.sub(" <", _BLOCK.sub("\n<", html)))
     page.strip_tags(_UNSEEN, recursive=True)
+    while banner := page.css_first(_BANNERS):
+        banner.decompose()
     while quote := page.css_first(_QUOTES):
         quote.replace_with("".join(f"\n> {line}" for line in quote.text().splitlines()) + "\n")
     return page.body.text() if page.body else ""

@@ -9,6 +9,9 @@ FETCH_CAP = 256 * 1024
 MAX_TEXT = 3000
 """Characters kept of what the author wrote."""
 
+VIA = " via "
+"""In "Ann via talk", the name under which a list sends a post from its own address."""
+
 
 class Sign(StrEnum):
     """What the headers and the MIME structure show about how a message was sent."""
@@ -29,7 +32,7 @@ class Message:
     """Plain values only, so that the store can keep them as JSON."""
 
     subject: str = ""
-    sender: str = ""  # the From address, in lower case like all addresses here
+    sender: str = ""  # the real one, also behind a forwarder; in lower case like all addresses here
     sender_name: str = ""
     recipients: tuple[str, ...] = ()
     names: tuple[str, ...] = ()  # display names from From, To and Cc
@@ -50,7 +53,8 @@ class Message:
     reason: str = ""  # why a forge or tracker says it sent this, such as "mention" or "review_requested"
     signs: tuple[str, ...] = ()  # of how it was sent; each is a Sign
     readable: bool = True  # False if only the headers could be read
-    forwarder: str = ""  # the alias service that passed it on, by its domain; "" for direct mail
+    forwarder: str = ""  # the service that passed it on and the host that it used; "" for direct mail
+    reverse_alias: str = ""  # what the owner writes to, to reach the sender through the forwarder
 
 
 @dataclass(frozen=True, slots=True)

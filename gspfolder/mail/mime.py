@@ -83,6 +83,9 @@ class Mime:
         """The first few values, whole."""
         return [self._text(value) for value in self.fields.get(name, ())[:most]]
 
+    def set(self, name: str, value: str) -> None:
+        self.fields[name] = [value.encode()]
+
     def parse(self, addresses: dict[str, str], with_body: bool) -> tuple[Part, dict[str, People]]:
         """mail-parser's reading of the body and of these address fields, if they leave it anything to do."""
         head = "".join(f"{name}: {value}\n" for name, value in addresses.items()).encode()

@@ -3,11 +3,11 @@
 import re
 from email.message import Message as Part
 
-from gspfolder.mail import headers
+from gspfolder.mail import forwarders, headers
 from gspfolder.mail.body import visible_text
 from gspfolder.mail.dates import timestamp
 from gspfolder.mail.decoding import header_text, printable
-from gspfolder.mail.dmarc import MAX_RESULTS, dmarc_failed
+from gspfolder.mail.dmarc import dmarc
 from gspfolder.mail.markup import calendar_text
 from gspfolder.mail.message import MAX_TEXT, Message
 from gspfolder.mail.mime import Mime, People, leaves, part_text
@@ -41,35 +41,38 @@ def parse(raw: bytes) -> Message:
 
 
 def _message(mime: Mime, with_body: bool) -> Message:
+    forwarder, reverse_alias = forwarders.restore(mime)
+    failed, sealers = dmarc(mime, forwarded=bool(forwarder))
     root, authors, recipients = _structure_and_people(mime, with_body)
     sender_name, sender = authors[0] if authors else ("", "")
-    subject = header_text(mime.get("subject"))[:MAX_SUBJECT]
 
     own, enclosed = _Content(mime), _Content(mime)
     parts = list(leaves(root))[:MAX_PARTS] if with_body else []
     for part, is_enclosed in parts:
         (enclosed if is_enclosed else own).add(part, mime.truncated and part is parts[-1][0])
-    text, quoted = own.text_and_quoted()
+    text, quoted = split_quotes(forwarders.restore_text(mime, own.text()) if forwarder else own.text())
     if enclosed.types:
-        quoted = "\n".join(filter(None, (quoted, *enclosed.text_and_quoted())))
+        quoted = "\n".join(filter(None, (quoted, *split_quotes(enclosed.text()))))
     text = _shortened(text, MAX_TEXT)
 
+    subject = header_text(mime.get("subject"))[:MAX_SUBJECT]
     bounce = headers.is_bounce(mime, subject, text, own.types)
-    list_address = headers.list_address(mime)
+    addresses = tuple(dict.fromkeys(address for _, address in recipients))[:MAX_RECIPIENTS]
+    list_address = headers.list_address(mime, sender, addresses)
     return Message(
         subject=subject,
         sender=sender,
         sender_name=sender_name,
-        recipients=tuple(dict.fromkeys(address for _, address in recipients))[:MAX_RECIPIENTS],
+        recipients=addresses,
         names=tuple(dict.fromkeys(name for name, _ in authors + recipients if name))[:MAX_NAMES],
         date=timestamp(mime.get("date")),
         message_id=headers.message_id(mime),
         references=headers.references(mime),
-        list_id=headers.list_id(mime),
+        list_id=headers.list_id(mime, list_address),
         discussion=bool(list_address and mime.get("list-id")),
         bulk="list-unsubscribe" in mime.fields,
         automatic=bounce or headers.is_auto_reply(mime, subject),
-        dmarc_failed=dmarc_failed(mime.get_all("authentication-results", MAX_RESULTS)),
+        dmarc_failed=failed,
         text=text,
         quoted=_shortened(quoted, min(MAX_TEXT, MAX_TEXT_AND_QUOTED - len(text))),
         attachments=tuple(own.attachments + enclosed.attachments)[:MAX_ATTACHMENTS],
@@ -79,6 +82,8 @@ def _message(mime: Mime, with_body: bool) -> Message:
         reason=headers.reason(mime),
         signs=headers.signs(mime, sender, calendar=own.calendar, invitation=own.invitation, bounce=bounce),
         readable=with_body and bool(text or quoted or not mime.over_limit),
+        forwarder=f"{forwarder} {sealers}".strip(),
+        reverse_alias=reverse_alias,
     )
 
 
@@ -128,8 +133,8 @@ class _Content:
         ):
             self.plain.append(part_text(part, truncated))
 
-    def text_and_quoted(self) -> tuple[str, str]:
-        return split_quotes(visible_text(filter(None, self.plain), (part_text(*html) for html in self.html)))
+    def text(self) -> str:
+        return visible_text(filter(None, self.plain), (part_text(*html) for html in self.html))
 
 
 def _addressed(mime: Mime) -> str:

@@ -65,12 +65,8 @@ def inert(text: str, most: int = 110) -> str:
     return _LINK_MARK.sub(r"[\g<0>]", line if len(line) <= most else line[: most - 1] + "…")
 
 
-def _name(text: str) -> str:
-    return text if _ADDRESS.fullmatch(text) else inert(text, 50)
-
-
 def _row(mail: Message, note: str = "") -> Row:
-    return Row(inert(mail.subject) or "(no subject)", _name(sender_of(mail)) or "(no sender)", note)
+    return Row(inert(mail.subject) or "(no subject)", inert(sender_of(mail), 50) or "(no sender)", note)
 
 
 def _more(number: int) -> str:
@@ -114,7 +110,7 @@ def _varied(mail: Sequence[Message]) -> list[Message]:
 
 
 def _lesson(lesson: Lesson) -> str:
-    sender, target = _name(lesson.sender), inert(lesson.target)
+    sender, target = inert(lesson.sender, 50), inert(lesson.target)
     if lesson.subject is None:
         mail = f"from the list {sender}"
     else:

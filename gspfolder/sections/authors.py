@@ -9,7 +9,7 @@ from functools import lru_cache
 from typing import Self
 
 from gspfolder import parameters
-from gspfolder.mail.message import Message, Sign
+from gspfolder.mail.message import VIA, Message, Sign
 from gspfolder.sections import logits, wording
 from gspfolder.text.gazetteer import given_names, is_ordinary
 from gspfolder.text.hashes import hash64
@@ -21,6 +21,7 @@ _ROBOT_ADDRESS = re.compile(
     r"n(?:o|ot|e|on|ao|iet|icht)[._-]?(?:pas[._-]?)?(?:repl|r[ei]spo|repond|(?:be)?antwo)|keine[._-]?antwort"
     r"|notif|newslet|nieuwsbrief|auto[._-]|automat|mailer|daemon|robot|^bot\b|^alert|^cron|^root$"
 )
+_NAME_AND_NUMBER = re.compile(r"[a-z._-]*(?:\d[._-]?){8,13}[a-z._-]*")
 _TAG = re.compile(r"\[([^\W\d_][\w .:/&'-]{1,38}\w)\]")
 # Tags that anyone may write, which mark no list.
 _PLAIN_TAG = re.compile(
@@ -113,9 +114,10 @@ def _sender_evidence(address: str, name: str) -> float:
 
 
 def sender_key(message: Message) -> str:
-    """The sender's address or, if that is new for each message, their name and host."""
+    """The sender's address or, if that is new for each message, their name and host; and the forwarder."""
     local, _, host = message.sender.partition("@")
-    return f"{message.sender_name} at {host}" if _is_made_for_one_message(local) else message.sender
+    sender = f"{message.sender_name} at {host}" if _is_made_for_one_message(local) else message.sender
+    return f"{sender} via {message.forwarder}" if message.forwarder else sender
 
 
 def list_key(message: Message, subject: Subject) -> str:
@@ -156,7 +158,11 @@ def _is_robot_address(address: str) -> bool:
 
 
 def _is_made_for_one_message(local: str) -> bool:
-    return len(local) > 15 and sum(map(str.isdigit, local)) > 7
+    """Many digits, unless they are a date of birth or a telephone number beside a name."""
+    if len(local) <= 15 or sum(map(str.isdigit, local)) <= 7:
+        return False
+    personal = _NAME_AND_NUMBER.fullmatch(local)
+    return not personal or any(len(w) > 3 and wording.has_a_meaning(w) for w in re.findall("[a-z]+", local))
 
 
 def _is_addressed_to_its_list(message: Message) -> bool:
@@ -164,9 +170,14 @@ def _is_addressed_to_its_list(message: Message) -> bool:
     if not message.list_id or _is_robot_address(message.sender):
         return False
     dotted = (address.replace("@", ".") for address in message.recipients)
-    return message.list_address in message.recipients or (
-        message.list_id in dotted and message.list_id != message.sender.replace("@", ".")
+    names = (address.partition("@")[0] for address in message.recipients)  # a list may have several hosts
+    return message.list_address.partition("@")[0] in names or (
+        message.list_id in dotted and message.list_id != _poster(message).replace("@", ".")
     )
+
+
+def _poster(message: Message) -> str:
+    return message.sender_name if VIA in message.sender_name else message.sender
 
 
 def _is_a_robot(mail: Sequence[tuple[Message, Subject]]) -> bool:
@@ -183,5 +194,5 @@ def _is_a_robot(mail: Sequence[tuple[Message, Subject]]) -> bool:
 
 def _has_many_posters(messages: Sequence[Message]) -> bool:
     """A mailing service may give one list id to all its customers, but they send through it as a service."""
-    posters = {message.sender for message in messages if Sign.FEEDBACK not in message.signs}
+    posters = {_poster(message) for message in messages if Sign.FEEDBACK not in message.signs}
     return len(messages) >= parameters.MIN_MESSAGES and len(posters) >= parameters.TAGGED_LIST_POSTERS

@@ -5,10 +5,9 @@ import unicodedata
 import zlib
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Set
-from functools import cache, lru_cache, reduce
+from functools import cache, lru_cache
 from importlib.resources import files
 from math import sqrt
-from operator import or_
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -114,7 +113,7 @@ def word_features(field: str, word: str) -> dict[int, float]:
 
 
 def speaks_of(text: str, concepts: Set[str]) -> bool:
-    return any(not concepts.isdisjoint(_concepts(_unaccented(word))) for word in distinct_words(text))
+    return not concepts.isdisjoint(_concepts_in(text))
 
 
 def has_a_meaning(word: str) -> bool:
@@ -124,13 +123,12 @@ def has_a_meaning(word: str) -> bool:
 
 def troubles(message: Message) -> int:
     """A bit for each of the TROUBLES that the opening speaks of."""
-    return reduce(or_, map(_trouble_bits, distinct_words(opening(message).text)), 0)
-
-
-@lru_cache(maxsize=50_000)
-def _trouble_bits(word: str) -> int:
-    concepts = _concepts(_unaccented(word))
+    concepts = _concepts_in(opening(message).text)
     return sum(1 << bit for bit, name in enumerate(TROUBLES) if name in concepts)
+
+
+def _concepts_in(text: str) -> set[str]:
+    return set().union(*map(_concepts, distinct_words(text)))
 
 
 def _unaccented(word: str) -> str:
@@ -139,15 +137,16 @@ def _unaccented(word: str) -> str:
     return "".join(c for c in unicodedata.normalize("NFKD", plain) if not unicodedata.combining(c))
 
 
-def _concepts(word: str) -> set[str]:
+@lru_cache(maxsize=50_000)
+def _concepts(word: str) -> frozenset[str]:
     """What the word means, in any of the seven languages. A long word may be a compound of two."""
-    known = _lexicon()
+    word, known = _unaccented(word), _lexicon()
     found = set(known.get(word, ()))
     for start in range(len(word) - 4 if len(word) > 8 else 1):
         if not 0 < start < 3 and word[start : start + 4] in _beginnings():
             prefixes = (word[start:end] + "*" for end in range(len(word), start + 3 + bool(start), -1))
             found.update(next((known[prefix] for prefix in prefixes if prefix in known), ()))
-    return found
+    return frozenset(found)
 
 
 @cache

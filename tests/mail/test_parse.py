@@ -95,6 +95,23 @@ def test_charsets(text, used, declared):
     assert (encoded.subject, encoded.text, parse(b"Subject: " + data + rest).subject) == (text, text, text)
 
 
+@pytest.mark.parametrize(
+    ("text", "charset"),
+    [
+        ("Grün", "UTF-7"),
+        ("Grün", "unicode-1-1-utf-7"),
+        ("회의", "iso-2022-kr"),
+        ("会议", "hz-gb-2312"),
+        ("Grün", "ibm850"),
+    ],
+)
+def test_charsets_that_only_mail_has(text, charset):
+    word = b"=?%s?B?%s?=" % (charset.encode(), base64.b64encode(text.encode(charset)))
+    head = b"Subject: %s\nContent-Type: text/plain; charset=%s\n\n" % (word, charset.encode())
+    message = parse(head + text.encode(charset))
+    assert (message.subject, message.text) == (text, text)
+
+
 def test_one_wrong_byte_spoils_only_itself():
     raw = HEAD + b"Content-Type: text/plain; charset=utf-8\n\n" + "Grüße, caf".encode() + b"\xe9"
     assert parse(raw).text == "Grüße, caf\ufffd"
