@@ -192,5 +192,5 @@ TOPIC_WEIGHT = 0.05  # and the least that share times its precision may be
 PROPER_NAME_PRECISION = 0.5  # from which a proper name is a topic, though few subjects have it
 TEXT_ONLY_WEIGHT = 0.25  # of a topic word that no subject has; its share of the subjects is added
 PARTNER_IN_SUBJECTS = 0.25  # and its neighbour or partner in a name of two words
-CORRESPONDENT_ONE_IN = 5  # someone who names a folder has sent at least one of so many of its messages
+PERSON_SHARE = 2 / 3  # of a folder's mail, that the one or two people whom it is named after have sent
 SHOWN_PATTERNS, SHOWN_PATTERN_SHARE = 3, 0.15

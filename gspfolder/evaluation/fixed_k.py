@@ -118,7 +118,7 @@ class FixedK:
             for chosen in sorted(self._pseudo_classes, key=lambda chosen: -chosen.support):  # section 3.4
                 subjects = [d.subject for d in documents if chosen.patterns[0] <= d.sentence]
                 runs = render.runs(subjects[: parameters.NAME_SAMPLE], parameters.NAME_SHARE)
-                yield from (run.text for run in runs[:1])
+                yield from map(render.text, runs[:1])
         words = [word.text for word in namer.keywords.ranked(rows).values()]
         size = 3 if method is Method.DEFAULT else 5
         yield from (" ".join(words[start : start + size]) for start in range(min(len(words), 3)))

@@ -10,13 +10,13 @@ from gspfolder import parameters
 from gspfolder.features.documents import Document
 from gspfolder.features.origins import domain
 from gspfolder.mail.message import Message
-from gspfolder.naming.render import SMALL_WORDS
-from gspfolder.naming.validate import MAX_LENGTH, safe
+from gspfolder.naming.validate import MAX_LENGTH, safe, tolerating_errors
 from gspfolder.sections.authors import is_personal_name, list_key
 from gspfolder.text.gazetteer import given_names, is_ordinary
 from gspfolder.text.languages import zipf
-from gspfolder.text.tokens import words
+from gspfolder.text.tokens import is_stop, words
 
+MAX_SHOWN = 100  # characters that are read of a display name
 _LIST_ROLE = re.compile(
     r"users?|dev|devel|announce|discuss(?:ion)?|general|lists?|talk|help|news|commits|all|docs"
 )
@@ -32,11 +32,9 @@ _AROUND = re.compile(
     re.I,
 )
 _VIA = re.compile(r"\s\(?(?:via|über|vía|tramite)\s.*", re.I)
-_PARTS = re.compile(r"\s(?:from|at|by|von|vom|bei|de|chez|di|da|do|van|bij|[-–|@·])\s|,\s|[()]")
-_MAILING = re.compile(
-    r"^(?:e?mail|news|info|go|get|try|my)-|-?(?:e?mails?|mailing|news(?:letter)?|info|app|hq)$"
+_PARTS = re.compile(
+    r"\s(?:via|über|from|at|by|von|vom|bei|de|chez|di|da|do|van|bij|[-–|@·])\s|,\s|\((?:via )?|\)"
 )
-_WORD = re.compile(r"[^\W_]+(?:['’-][^\W_]+)*|&")
 
 
 def list_names(documents: Sequence[Document]) -> Iterator[str]:
@@ -67,7 +65,7 @@ def list_names(documents: Sequence[Document]) -> Iterator[str]:
 
 def person_name(address: str, messages: Sequence[Message]) -> str:
     """What someone mostly calls themselves, or what their address spells; "" if that is only one word."""
-    shown = Counter(m.sender_name for m in messages if m.sender == address and m.sender_name)
+    shown = _shown([message for message in messages if message.sender == address and message.sender_name])
     name = next((name for name, _ in shown.most_common(1) if "@" not in name), "")
     name = " ".join(reversed(name.split(", "))) if re.fullmatch(r"\w+, \w+", name) else name
     local = re.sub(r"\d", "", address.partition("@")[0])
@@ -86,111 +84,104 @@ class Organisations:
         self._mail: defaultdict[str, defaultdict[str, list[Message]]] = defaultdict(lambda: defaultdict(list))
         for message in messages:
             self._mail[domain(message.sender)][message.sender].append(message)
-        self.name = cache(self._name)
-        self.of_domain, self._strangers = cache(self._domain_name), cache(self._find_strangers)
+        self.name, self.of_domain = cache(self._name), cache(self._of_domain)
+        self._is_platform = cache(self._sends_for_others)
 
     def _name(self, sender: str) -> str:
-        home = domain(sender)
-        mail, strangers = self._mail[home][sender], self._strangers(home)
-        if sender in strangers:
-            local = _squashed(re.split(r"[+@]", sender)[0])
-            own = _displayed(local, mail) or _spelled(local, mail)
-            if own and not is_personal_name(own) and (" " in own or not is_ordinary(local)):
-                return own  # a publication that is named in its address
-            if len(set(strangers.values())) > 1 and 2 * len(strangers) > len(self._mail[home]):
-                return own or strangers[sender]
-        return self.of_domain(home)
+        with tolerating_errors():
+            home = domain(sender)
+            mail, local = self._mail[home][sender], re.split(r"[+@]", sender)[0]
+            if stranger := _stranger(home, mail):
+                own = _displayed(local, mail) or _spelled(local, mail)
+                if own and not is_personal_name(own) and (" " in own or not is_ordinary(local)):
+                    return own  # a publication that is named in its address
+                if self._is_platform(home):
+                    return own or stranger
+            return self.of_domain(home)
+        return ""
 
-    def _find_strangers(self, home: str) -> dict[str, str]:
-        """The addresses whose usual display name has nothing to do with the domain, with that name."""
-        label = _label(home)
-        usual = {sender: _usual_name(mail) for sender, mail in self._mail[home].items()}
-        return {s: name for s, name in usual.items() if name and not _displayed(label, self._mail[home][s])}
+    def _sends_for_others(self, home: str) -> bool:
+        """Whether most of its addresses have names of their own that have nothing to do with the domain."""
+        others = [name for mail in self._mail[home].values() if (name := _stranger(home, mail))]
+        return len(set(others)) > 1 and 2 * len(others) > len(self._mail[home])
 
-    def _domain_name(self, home: str) -> str:
+    def _of_domain(self, home: str) -> str:
         mail = [message for some in self._mail[home].values() for message in some]
-        label, usual = _label(home), _usual_name(mail)
+        label, usual = home.partition(".")[0], _usual(mail)
         firm = "" if is_personal_name(usual) else usual
         return _displayed(label, mail) or firm or _spelled(label, mail) or _segmented(label) or usual
 
 
-def _label(home: str) -> str:
-    label = home.partition(".")[0]
-    short = _MAILING.sub("", label)
-    return short if len(short) > 3 and not is_ordinary(label) else label
+def _stranger(home: str, mail: Sequence[Message]) -> str:
+    """The usual display name, if it has nothing to do with the domain."""
+    return "" if _displayed(home.partition(".")[0], mail) else _usual(mail)
 
 
 def _squashed(text: str) -> str:
-    plain = text.casefold().replace("ä", "a").replace("ø", "o").replace("&", "and")
+    """As a domain would spell it: "Grün & Co" and "gruen-and-co" come out the same."""
+    plain = text.casefold().replace("ø", "o").replace("&", "and")
     return re.sub(r"(?<=[aou])e", "", "".join(filter(str.isalnum, unicodedata.normalize("NFKD", plain))))
 
 
 def _cleaned(name: str) -> str:
-    name = safe(_AROUND.sub("", _AROUND.sub("", name.strip())), 100) if "@" not in name else ""
+    name = "" if "@" in name else safe(_AROUND.sub("", _AROUND.sub("", name.strip())), MAX_SHOWN)
     return name if len(name) <= MAX_LENGTH else ""
 
 
-def _usual_name(mail: Sequence[Message]) -> str:
-    """The display name of over half of the mail, without the employee in "Ann from Acme"."""
-    names: Counter[str] = Counter()
-    for message in mail[: parameters.NAME_SAMPLE]:
-        shown = _VIA.sub("", message.sender_name)
-        first, *rest = _PARTS.split(shown, maxsplit=1)
-        names[_cleaned(rest[0].strip(")") if rest and is_personal_name(first) else shown)] += 1
+def _parts(shown: str) -> list[str]:
+    """A display name's parts, after the whole unless that starts with a person, as "Ann from Acme" does."""
+    parts = _PARTS.split(shown)
+    whole = [] if len(parts) > 1 and is_personal_name(parts[0]) else [_VIA.sub("", shown)]
+    return list(dict.fromkeys(filter(None, map(_cleaned, (*whole, *reversed(parts))))))
+
+
+def _shown(mail: Sequence[Message]) -> Counter[str]:
+    return Counter(message.sender_name[:MAX_SHOWN] for message in mail)
+
+
+def _usual(mail: Sequence[Message]) -> str:
+    """The display name of over half of the mail."""
+    shown = _shown(mail[: parameters.NAME_SAMPLE]).elements()
+    names = Counter(name for one in shown for name in _parts(_VIA.sub("", one))[:1] or [""])
     return next((name for name, size in names.most_common(1) if 2 * size > names.total()), "")
 
 
 def _displayed(label: str, mail: Sequence[Message]) -> str:
-    """The best display name, or part of one, that shares a word with a domain's label or a local part."""
+    """The best display name, or part of one, that a domain's label or a local part has a word of."""
     label, ranks = _squashed(label), Counter[str]()
-    for shown, size in Counter(message.sender_name for message in mail).items():
-        parts = [*_PARTS.split(shown), *re.findall(r"(?i)\b(?:via|über) (.*?)\)?$", shown)]
-        whole = [] if is_personal_name(parts[0]) and len(parts) > 1 else [shown]
-        for name in {_cleaned(_VIA.sub("", part)) for part in (*whole, *parts)} - {""}:
-            keys = [_squashed(word) for word in words(name) if word not in SMALL_WORDS]
-            shared = sum(len(key) for key in keys if len(key) > 2 and key in label and not key.isdigit())
+    for shown, size in _shown(mail).most_common(parameters.NAME_SAMPLE):
+        for name in _parts(shown):
+            keys = (_squashed(word) for word in words(name) if word.isalpha() and not is_stop(word, "en"))
+            shares = (
+                any(len(key) > 2 and key in label for key in keys) and name.casefold() not in given_names()
+            )
             exact = _squashed(name) == label
-            bare = name.casefold() in given_names() and not exact
-            if not bare and (exact or label in keys or (shared and label.startswith((*keys, "the")))):
-                ranks[name] += size * _fullness(name, label)
-    best = max(ranks, key=lambda name: (ranks[name], " " in name, name), default="")
-    if " " not in best and _squashed(best) == label:  # perhaps only the domain, run together
-        spaced = (name for name in ranks if " " in name and _squashed(name) == label)
-        return next(spaced, "") or _spelled(label, mail) or best
-    return best
-
-
-def _fullness(name: str, label: str) -> int:
-    """ "Ann Lee" is a better name than "Lee", which is what is left of "Team Lee"."""
-    if _squashed(name) == label and label.isalpha():
-        return 9
-    return 1 if " " not in name else 6 if is_personal_name(name) and not name[-1].isdigit() else 3
+            if exact or shares:
+                # "Ann Lee" is a better name than "Lee", which is what is left of "Team Lee".
+                spaced = " " in name and not name[-1].isdigit()
+                ranks[name] += size * (9 if exact and label.isalpha() else 4 if spaced else 1)
+    best = _squashed(max(ranks, key=lambda name: (ranks[name], name), default=""))
+    spellings = (name for name in ranks if _squashed(name) == best)
+    return max(spellings, key=lambda name: (" " in name, ranks[name]), default="")
 
 
 def _spelled(label: str, mail: Sequence[Message]) -> str:
-    """The capitalised words that the subjects and texts mostly write for the label."""
-    label, found = _squashed(label), Counter[str]()
-    for message in mail[: parameters.NAME_SAMPLE // 4]:
-        text = re.sub(r"\S+[@.]\w\S*", " ", f"{message.list_name} {message.subject} {message.text}")
-        tokens = _WORD.findall(text)
-        for start, token in enumerate(tokens):
-            if token[0].isupper() and label.startswith(_squashed(token)):
-                phrases = (" ".join(tokens[start : start + length]) for length in range(1, 6))
-                found.update(phrase for phrase in phrases if _squashed(phrase) == label)
+    """The capitalised words that the mail mostly writes for the label: "Water Works" for waterworks."""
+    spaced = re.compile(rf"\b{' ?'.join(filter(str.isalnum, label[:MAX_LENGTH]))}\b(?![.@]\w)", re.I)
+    texts = (f"{m.list_name} {m.subject} {m.text}" for m in mail[: parameters.NAME_SAMPLE // 4])
+    found = Counter(name for text in texts for name in spaced.findall(text) if name[:1].isupper())
     return max(found, key=lambda name: (not name.isupper(), found[name]), default="")
 
 
 def _segmented(label: str) -> str:
-    """ "Water Works" for waterworks and water-works. A long label that cannot be parted is no name."""
-    if "-" in label or zipf(label):
-        return label.replace("-", " ").title()
-    halves = [(label[:at], label[at:]) for at in range(3, len(label) - 2)]
-    best = max(halves, key=lambda two: min(map(zipf, two)), default=("", ""))
-    if min(map(zipf, best)) >= parameters.EVERYDAY_ZIPF - 1 and len(label) > 8:
-        return " ".join(best).title()
-    return "" if len(label) > 12 or _is_opaque(label) else label.title()
+    """ "Water Works" for water-works, and for waterworks if that is no word."""
+    if _is_opaque(label):
+        return ""
+    halves = ((label[:at], label[at:]) for at in range(3, len(label) - 2) if len(label) > 8)
+    known = (two for two in halves if min(map(zipf, two)) >= parameters.EVERYDAY_ZIPF - 1 and not zipf(label))
+    return " ".join(next(known, label.split("-"))).title()
 
 
 def _is_opaque(label: str) -> bool:
-    """As mailing services give out."""
+    """Whether it looks like the ids that mailing services give out."""
     return sum(map(str.isdigit, label)) > 4 or len(label) > MAX_LENGTH

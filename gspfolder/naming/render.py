@@ -5,8 +5,6 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from gspfolder import parameters
-from gspfolder.naming.validate import MAX_LENGTH
 from gspfolder.text.languages import main_language
 from gspfolder.text.subjects import Subject, Term
 
@@ -21,40 +19,21 @@ _LINKS = {
     "nl": "aan bij en in naar met om op tot van voor",
     "pt": "a ao até com da de do dos e em na no para pela pelo por",
 }
-_DETERMINERS = """the this your our my das der die dem den ein eine ihr ihre ihren ihrer dein deine le la les
-    un une votre vos ton ta el los las una tu tus su sus il lo gli tuo tua het een je jouw uw o os um uma seu
-    sua teu"""
-DETERMINERS = frozenset(_DETERMINERS.split())
-SMALL_WORDS = DETERMINERS.union(*map(str.split, _LINKS.values()))
 _COUNTER = re.compile(r"n[or°º]?|num|n[uú]m[eé]ro|numm?ber|nummer|ref|issue|vol|ausgabe|[eé]di[tczç]\w+|id")
 _COPULAS = frozenset(("is", "ist", "est", "es", "è", "é"))
 _NAMES = ("person", "place", "organisation")
-_NEEDED = (*_NAMES, "money", "address")  # as the subject or object of a verb; a date or an id never is
+NEEDED = (*_NAMES, "money", "address")  # as the subject or object of a verb; a date or an id never is
 
 
 class Word(NamedTuple):
     text: str  # as written, or a placeholder such as "(date)"
     kind: str  # of a placeholder
     stop: bool
-    gap: str  # the punctuation before it
-    link: bool = False  # a preposition or a conjunction
-    last: bool = False  # of the subject
-
-    @property
-    def key(self) -> str:
-        return self.text.casefold()
+    gap: bool  # punctuation stands before it
+    link: bool  # a preposition or a conjunction
 
 
-class Run(NamedTuple):
-    """Words that most of the subjects have in a row."""
-
-    words: tuple[Word, ...]
-    whole: bool  # it neither starts nor stops in mid-phrase
-    first: bool  # it starts the subject
-
-    @property
-    def text(self) -> str:
-        return _text(self.words)
+Run = tuple[Word, ...]
 
 
 def generalized(subject: Subject) -> str:
@@ -65,131 +44,111 @@ def generalized(subject: Subject) -> str:
     return text
 
 
-def runs(subjects: Sequence[Subject], share: float) -> list[Run]:
-    """The longest runs in over this share of the subjects, those that start them first, then the wordiest."""
+def runs(subjects: Sequence[Subject], share: float, phrases: bool = False) -> list[Run]:
+    """The longest runs of words in over this share of the subjects: opening ones first, then the wordiest.
+
+    With `phrases`, only runs that neither start nor stop in mid-phrase.
+    """
     least = share * len(subjects)
-    names = Counter(text for s in subjects for text in {t.text for t in s.terms if t.kind in _NAMES})
-    fixed = {text for text, size in names.items() if size > least}
+    names = Counter(name for s in subjects for name in {t.text for t in s.terms if t.kind in _NAMES})
+    fixed = {name for name, size in names.items() if size > least}
     links = _LINKS[main_language(t.text.casefold() for subject in subjects for t in subject.terms)].split()
-    found: defaultdict[tuple[str, ...], list[Run]] = defaultdict(list)
+    found: defaultdict[tuple[str, ...], Counter[Run]] = defaultdict(Counter)
+    opening, whole = Counter[tuple[str, ...]](), Counter[tuple[str, ...]]()
     for subject in subjects:
-        for keys, run in dict(_runs(_words(subject, fixed, links))).items():
-            found[keys].append(run)
-    common = {keys: some for keys, some in found.items() if len(some) > least}
-    inner = {part for keys in common for part in (keys[1:], keys[:-1])}
-    usual = [_usual(some) for keys, some in common.items() if keys not in inner]
-    return sorted(
-        (run for run in usual if _content(run.words)),
-        key=lambda run: (not run.first, -_content(run.words), -len(run.words)),
-    )
+        words = _words(subject, fixed, links)
+        keys = tuple(word.text.casefold() for word in words)
+        starts = range(min(len(words), 2 * LONGEST_RUN))
+        spans = {keys[a:b]: (a, b) for a in starts for b in range(a + 1, a + LONGEST_RUN + 1)}
+        for key, (start, end) in spans.items():
+            found[key][words[start:end]] += 1
+            opening[key] += not start
+            whole[key] += _is_a_phrase(words, start, end)
+    common = [key for key, spellings in found.items() if spellings.total() > least]
+    inner = {part for key in common for part in (key[1:], key[:-1])}
+    usual = {key: _usual(found[key]) for key in common if key not in inner}
+    order = sorted(usual, key=lambda key: (2 * opening[key] <= least, -_content(usual[key]), -len(key)))
+    return [usual[key] for key in order if _content(usual[key]) and (3 * whole[key] > least or not phrases)]
 
 
-def with_its_factoid(word: str, subjects: Sequence[Subject]) -> str:
-    """ "Interview (date)" for the word that most of the subjects start with, if a date mostly follows."""
-    started = [s.terms for s in subjects if s.terms and s.terms[0].text.casefold() == word.casefold()]
-    kinds = Counter(kind for terms in started for kind in {term.kind for term in terms[1:]})
-    usual = (kind for kind in ("date", *_NEEDED) if kinds[kind] > parameters.TEMPLATE_SHARE * len(subjects))
-    return next((f"{word} ({kind})" for kind in usual), word)
+def text(run: Sequence[Word]) -> str:
+    return "".join((" - " if word.gap else " ") * bool(at) + word.text for at, word in enumerate(run))
 
 
-def name(run: Run, length: int = MAX_LENGTH) -> str:
-    """The run without the placeholders that it can do without, cut between phrases to fit; or ""."""
-    words = _trimmed(_without_placeholders(list(run.words)))
-    if len(words) == 1 and not words[0].kind:  # "Interview" says more with its date
-        at = run.words.index(words[0]) if words[0] in run.words else len(run.words)
-        after = [n for n in range(at + 1, len(run.words)) if run.words[n].kind in ("date", *_NEEDED)]
-        if after and all(word.link for word in run.words[at + 1 : after[0]]):
-            words = list(run.words[at : after[0] + 1])
-    while words and len(_text(words)) > length:
-        cuts = [at for at, word in enumerate(words) if word.gap or word.link]
-        words = _trimmed(words[: max(cuts, default=0)])
-    if not _content(words):
-        return ""
-    text = _text(words)
-    if text.isupper() and (len(words) > 1 or len(text) > 6):
-        return text.capitalize()
-    return text[0].upper() + text[1:] if words[0].text.islower() else text
+def names(run: Run) -> Iterator[str]:
+    """Each clause of the run, followed by what is left as its phrases are cut off from the end."""
+    for clause in _clauses(run):
+        for end in range(len(clause), 0, -1):
+            words, name = clause[:end], text(clause[:end])
+            dangling = words[-1].link or (words[-1].stop and any(word.link for word in words[-2:]))
+            if all(word.link for word in clause[end : end + 1]) and _content(words) and not dangling:
+                yield name.capitalize() if name.isupper() and (end > 1 or len(name) > 6) else capital(name)
 
 
-def _words(subject: Subject, fixed: set[str], links: Sequence[str]) -> list[Word]:
+def capital(name: str) -> str:
+    return name[0].upper() + name[1:] if name.partition(" ")[0].islower() else name
+
+
+def _clauses(run: Run) -> list[list[Word]]:
+    """The run, split at punctuation and without the placeholders that it can do without.
+
+    A placeholder after a preposition ends its clause: "Your receipt for (date)'s delivery" is "Your receipt".
+    """
+    clauses: list[list[Word]] = [[]]
+    ended = False
+    for word in run:
+        if word.gap:
+            clauses.append([])
+        clause, ended = clauses[-1], ended and not word.gap
+        links = [at for at, before in enumerate(clause) if before.link and at >= len(clause) - 2]
+        if ended:
+            continue
+        if word.kind and links:
+            del clause[links[0] :]
+            ended = True
+        elif not word.kind or word.kind in NEEDED:
+            if clause or word.text.casefold() not in _COPULAS:  # "(id) is your code"
+                clause.append(word)
+        elif clause and _COUNTER.fullmatch(clause[-1].text.casefold()):  # "Invoice no (id)"
+            clause.pop()
+    return clauses
+
+
+def _words(subject: Subject, fixed: set[str], links: Sequence[str]) -> Run:
     """A name that is the same throughout stays as it is: "Acme", not "(organisation)"."""
     words: list[Word] = []
     end = 0
     for term in subject.terms:
         gap, end = subject.text[end : term.start], term.end
-        variable = bool(term.kind) and term.text not in fixed
-        if words and gap in ("", "'", "’", "-", ".") and not (variable or words[-1].kind):
-            words[-1] = words[-1]._replace(
-                text=words[-1].text + gap + term.text, stop=words[-1].stop and term.stop
-            )
+        kind = "" if term.text in fixed else term.kind
+        if words and gap in ("", "'", "’", "-", ".", " & ") and not (kind or words[-1].kind):
+            last = words.pop()
+            words.append(Word(last.text + gap + term.text, "", last.stop and term.stop, last.gap, False))
         elif term.kind == "person" and " " not in term.text and "," in gap + subject.text[end : end + 1]:
             continue  # the reader's own name, in a greeting
         else:
-            gap = "&" if "&" in gap else "".join(re.findall(r"[,:;|!?()\[\]\"“„«·–—]|(?<= )-|\.(?= )", gap))
-            text, kind = (_placeholder(term), term.kind) if variable else (term.text, "")
-            words.append(Word(text, kind, term.stop, gap, text.casefold() in links))
-    return words[:-1] + [word._replace(last=True, link=False) for word in words[-1:]]
+            written = _placeholder(term) if kind else term.text
+            parted = bool(re.search(r"[,:;|!?()\[\]\"“„«·–—]| -|\. ", gap))
+            link = written.casefold() in links and term is not subject.terms[-1]
+            words.append(Word(written, kind, term.stop, parted, link))
+    return tuple(words)
 
 
 def _placeholder(term: Term) -> str:
     return "(number)" if term.kind == "id" and re.fullmatch(r"#?\d{1,4}", term.text) else term.key
 
 
-def _runs(words: Sequence[Word]) -> Iterator[tuple[tuple[str, ...], Run]]:
-    keys = [word.key for word in words]
-    for start in range(min(len(words), 2 * LONGEST_RUN)):
-        opens = not start or bool(words[start].gap) or keys[start] in DETERMINERS
-        for end in range(start + 1, min(start + LONGEST_RUN, len(words)) + 1):
-            closes = end == len(words) or words[end - 1].link or _ends_a_phrase(words[end])
-            yield tuple(keys[start:end]), Run(tuple(words[start:end]), opens and closes, not start)
+def _is_a_phrase(words: Run, start: int, end: int) -> bool:
+    """It ends at punctuation, a preposition, a placeholder or a code such as a booking's."""
+    opens = not start or words[start].gap or (words[start].stop and not words[start].link)
+    closes = all(w.gap or w.link or w.kind or w.text.isupper() for w in words[end : end + 1])
+    return opens and (closes or words[start:end][-1].link)
 
 
-def _ends_a_phrase(following: Word) -> bool:
-    """Punctuation, a preposition, or a code such as a booking's."""
-    return bool(following.gap) or following.link or (following.text.isupper() and len(following.text) > 4)
-
-
-def _usual(versions: Sequence[Run]) -> Run:
-    """In its most frequent spelling that is not all capitals."""
-    spellings = Counter(run.words for run in versions)
-    words = max(spellings, key=lambda words: (not _text(words).isupper(), spellings[words]))
-    return Run(
-        words,
-        3 * sum(run.whole for run in versions) >= len(versions),
-        2 * sum(run.first for run in versions) > len(versions),
-    )
-
-
-def _without_placeholders(words: list[Word]) -> list[Word]:
-    """A placeholder goes with the preposition or the word for "number" that leads up to it."""
-    kept: list[Word] = []
-    for at, word in enumerate(words):
-        linked = bool(kept) and kept[-1].link and not word.gap
-        alone = (bool(word.gap) or not at) and (at + 1 == len(words) or bool(words[at + 1].gap))
-        if not word.kind or (word.kind in _NEEDED and not linked and not alone):
-            if kept or not at or word.key not in _COPULAS:  # "(id) is your code"
-                kept.append(word)
-            continue
-        if word.kind in ("id", "number") and kept and _COUNTER.fullmatch(kept[-1].key):
-            kept.pop()
-        if word.kind == "id" and len(kept) > 2 and kept[-2].link:  # "Your receipt for order (id)"
-            kept.pop()
-        while kept and (kept[-1].link or (word.kind == "date" and kept[-1].key in ("the", "le", "el"))):
-            kept.pop()
-    return kept
-
-
-def _trimmed(words: list[Word]) -> list[Word]:
-    """Only a subject's own end may be a small word."""
-    while words and not words[-1].last and (words[-1].link or words[-1].key in DETERMINERS | _COPULAS):
-        words = words[:-1]
-    return words
+def _usual(spellings: Counter[Run]) -> Run:
+    """The most frequent spelling that is not all capitals."""
+    return max(spellings, key=lambda run: (not text(run).isupper(), spellings[run]))
 
 
 def _content(words: Sequence[Word]) -> int:
-    return sum(not word.stop and not word.kind for word in words)
-
-
-def _text(words: Sequence[Word]) -> str:
-    joints = ({"": " ", ",": ", ", "&": " & "}.get(word.gap, " - ") for word in words[1:])
-    return "".join(joint + word.text for joint, word in zip(["", *joints], words, strict=False))
+    return sum(not (word.stop or word.kind or (len(word.text) < 3 and word.text.isascii())) for word in words)

@@ -1,7 +1,7 @@
 """Names that are true of most of a folder. NAME_SOURCES, at the end, lists where they come from."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from math import log
@@ -14,14 +14,16 @@ from gspfolder.features.origins import domain, is_in_house
 from gspfolder.mail.message import Message
 from gspfolder.naming import render
 from gspfolder.naming.organisations import Organisations, list_names, person_name
-from gspfolder.naming.topic_words import Keywords, Word, capital, is_everyday
-from gspfolder.naming.validate import MAX_LENGTH, bare, gist, safe
+from gspfolder.naming.topic_words import Keywords, Word, is_everyday
+from gspfolder.naming.validate import MAX_LENGTH, bare, gist, safe, tolerating_errors
 from gspfolder.patterns.groups import Index
 from gspfolder.patterns.mining import Pattern, mine
 from gspfolder.sections import Section
 from gspfolder.sections.authors import Author
 from gspfolder.sections.logits import is_from_a_project
 from gspfolder.text.gazetteer import everyday_given_names
+from gspfolder.text.languages import main_language
+from gspfolder.text.tokens import is_stop
 
 
 class Namer:
@@ -34,22 +36,25 @@ class Namer:
         self.organisations = Organisations(messages)
         self.index = Index(document.sentence for document in corpus.documents)
         self.sent = Counter(message.sender for message in messages)
-        self.involved = Counter(address for message in messages for address in _participants(message))
         self.domains = Counter(domain(message.sender) for message in messages)
 
     def names(self, rows: Ints, section: Section) -> Iterator[str]:
         """The names that would do for these rows, best first."""
-        mail = Mail(self, rows, section)
-        return filter(None, (safe(name) for source in NAME_SOURCES[section] for name in source(mail)))
+        mail = Mail(self, rows)
+        for source in NAME_SOURCES[section]:
+            with tolerating_errors():
+                yield from filter(None, map(safe, source(mail)))
 
     def shown_patterns(self, rows: Ints) -> tuple[str, ...]:
         """A folder's main patterns, without their variants."""
         shown: dict[str, Pattern] = {}
-        for pattern, run in Mail(self, rows, Section.CONVERSATIONS).patterns(parameters.SHOWN_PATTERN_SHARE):
-            if all(2 * len(pattern & other) < len(pattern) for other in shown.values()):
-                shown[run.text] = pattern
-            if len(shown) == parameters.SHOWN_PATTERNS:
-                break
+        mail = Mail(self, rows)
+        with tolerating_errors():
+            for pattern, run in mail.patterns(parameters.SHOWN_PATTERN_SHARE):
+                if all(2 * len(pattern & other) < len(pattern) for other in shown.values()):
+                    shown[render.text(run)] = pattern
+                if len(shown) == parameters.SHOWN_PATTERNS:
+                    break
         return tuple(shown)
 
 
@@ -59,7 +64,6 @@ class Mail:
 
     namer: Namer
     rows: Ints
-    section: Section
 
     @cached_property
     def documents(self) -> list[Document]:
@@ -79,6 +83,19 @@ class Mail:
         names = Counter(self.namer.organisations.name(message.sender) for message in self.messages)
         [(name, size)] = names.most_common(1)
         return name if size >= parameters.ONE_ORIGIN * len(self.rows) else ""
+
+    @cached_property
+    def writers(self) -> dict[str, str]:
+        """The two main senders with their names, but not one whose mail is mostly elsewhere."""
+        return {
+            sender: name
+            for sender, sent in Counter(message.sender for message in self.messages).most_common(2)
+            if sent >= parameters.NAME_PRECISION * self.namer.sent[sender]
+            and (name := person_name(sender, self.messages))
+        }
+
+    def is_mostly_from(self, senders: Container[str]) -> bool:
+        return sum(m.sender in senders for m in self.messages) >= parameters.PERSON_SHARE * len(self.rows)
 
     def precision(self, pattern: Pattern) -> float:
         """Of the subjects in the mailbox that have the pattern, the share that is here."""
@@ -117,10 +134,10 @@ def _organisation(mail: Mail) -> Iterator[str]:
     """A shop may have a folder in two sections, and the names have to differ."""
     if mail.organisation:
         yield mail.organisation
-        usual = (word.text for word in mail.words.values() if word.in_subjects > parameters.NAME_SHARE)
-        for more in (*(word for word in usual if word.isalpha()), mail.section):
-            both = f"{mail.organisation} - {capital(more)}"
-            if len(both) <= MAX_LENGTH and gist(more) - gist(mail.organisation):
+        for word in mail.words.values():
+            both = f"{mail.organisation} - {render.capital(word.text)}"
+            usual = word.in_subjects > parameters.NAME_SHARE and word.text.isalpha()
+            if usual and len(both) <= MAX_LENGTH and gist(word.text) - gist(mail.organisation):
                 yield both
 
 
@@ -128,17 +145,15 @@ def _template(mail: Mail) -> Iterator[str]:
     """The pattern, after the organisation's name unless it has that already or is the owner's own."""
     organisation = "" if is_in_house(mail.messages) else mail.organisation
     subjects = [document.subject for document in mail.documents[: parameters.NAME_SAMPLE]]
-    for run in render.runs(subjects, parameters.TEMPLATE_SHARE):
-        name = render.name(run) if run.whole else ""
-        shared = gist(name) & gist(organisation)
-        if shared == gist(name):
-            continue
-        if not organisation:
-            yield from filter(_is_a_topic, [name])
-        elif shared == gist(organisation) or not all(map(is_everyday, shared)):
-            yield name
-        elif short := render.name(run, MAX_LENGTH - len(f"{organisation} - ")):
-            yield f"{organisation} - {short}"
+    for run in render.runs(subjects, parameters.TEMPLATE_SHARE, phrases=True):
+        for name in render.names(run):
+            shared = gist(name) & gist(organisation)
+            if shared == gist(name) or not (organisation or _is_a_topic(name)):
+                continue
+            if shared != gist(organisation) and all(map(is_everyday, shared)):
+                name = f"{organisation} - {name}"
+            if len(name) <= MAX_LENGTH:
+                yield name
 
 
 def _outside_organisation(mail: Mail) -> Iterator[str]:
@@ -149,15 +164,22 @@ def _outside_organisation(mail: Mail) -> Iterator[str]:
 def _subject_phrase(mail: Mail) -> Iterator[str]:
     """A GSP whose words the rest of the mailbox does not use as much."""
     for _, run in mail.patterns(parameters.NAME_SHARE):
-        name = render.name(run)
+        name = next((name for name in render.names(run) if len(name) <= MAX_LENGTH), "")
         if name and " " not in name:
-            name = mail.namer.keywords.phrase(name, mail.rows, mail.words)
-            name = render.with_its_factoid(name, [document.subject for document in mail.documents])
+            name = _with_its_factoid(mail.namer.keywords.phrase(name, mail.rows, mail.words), mail.documents)
         stems = mail.namer.corpus.preprocessor.stems.pairs(bare(name))
         telling = frozenset(item(stem) for word, stem in stems if word.isalpha())
-        precise = telling and 2 * mail.precision(telling) >= parameters.NAME_PRECISION
-        if precise and _is_a_topic(name) and (run.first or not (run.words[0].link or run.words[0].stop)):
+        if telling and 2 * mail.precision(telling) >= parameters.NAME_PRECISION and _is_a_topic(name):
             yield name
+
+
+def _with_its_factoid(word: str, documents: Sequence[Document]) -> str:
+    """ "Interview (date)" for the word that most of the subjects start with, if a date mostly follows."""
+    subjects = (document.subject.terms for document in documents)
+    started = [terms for terms in subjects if terms and terms[0].text.casefold() == word.casefold()]
+    kinds = Counter(kind for terms in started for kind in {term.kind for term in terms[1:]})
+    usual = (k for k in ("date", *render.NEEDED) if kinds[k] > parameters.TEMPLATE_SHARE * len(documents))
+    return next((f"{word} ({kind})" for kind in usual), word)
 
 
 def _keywords(mail: Mail) -> Iterator[str]:
@@ -165,9 +187,7 @@ def _keywords(mail: Mail) -> Iterator[str]:
 
 
 def _main_sender(mail: Mail) -> Iterator[str]:
-    [(sender, sent)] = Counter(message.sender for message in mail.messages).most_common(1)
-    if 2 * sent > len(mail.rows) and sent >= parameters.NAME_PRECISION * mail.namer.sent[sender]:
-        yield person_name(sender, mail.messages)
+    return (name for sender, name in mail.writers.items() if mail.is_mostly_from({sender}))
 
 
 def _firm(mail: Mail) -> Iterator[str]:
@@ -178,31 +198,25 @@ def _firm(mail: Mail) -> Iterator[str]:
 
 
 def _correspondents(mail: Mail) -> Iterator[str]:
-    """Someone who is in on most of the mail, or two who write to each other and sent most of it."""
-    messages, most = mail.messages, parameters.NAME_SHARE * len(mail.rows)
-    sent = Counter(message.sender for message in messages)
-    for address, times in Counter(a for m in messages for a in sorted(_participants(m))).most_common(5):
-        mainly_here = times >= parameters.NAME_PRECISION * mail.namer.involved[address]
-        writes = parameters.CORRESPONDENT_ONE_IN * sent[address] >= len(messages)
-        if writes and times > most and mainly_here:
-            yield person_name(address, messages)
-    two = [a for a, n in sent.most_common(3) if a and n >= parameters.NAME_PRECISION * mail.namer.sent[a]][:2]
-    names = {person_name(address, messages): None for address in two}
-    in_touch = any(set(two) <= _participants(message) for message in messages)
-    if in_touch and sum(sent[a] for a in two) > most and len(names) == 2 and all(names):
-        yield from (name for name in [" & ".join(names)] if len(name) <= MAX_LENGTH)
+    """Two who write to each other, or someone who sent or got most of the mail and is not its only writer."""
+    parties = [{message.sender, *message.recipients} for message in mail.messages]
+    both = " & ".join(mail.writers.values())
+    in_touch = len(set(mail.writers.values())) == 2 and any(mail.writers.keys() <= one for one in parties)
+    if in_touch and mail.is_mostly_from(mail.writers) and len(both) <= MAX_LENGTH:
+        yield both
+    for address, name in mail.writers.items():
+        if sum(address in one for one in parties) > parameters.NAME_SHARE * len(parties):
+            yield f"{name} & others"
 
 
 def _is_a_topic(name: str) -> bool:
-    """A bare first name or an everyday word is no name."""
-    words = [word for word in name.split() if word.casefold() not in render.SMALL_WORDS]
+    """A bare first name or an everyday word is no name, and nor is a remark such as "Resending this"."""
+    folded = name.casefold().split()
+    language = main_language(folded)
+    words = [word for word in folded if not is_stop(word, language)]
     if len(words) != 1:
         return bool(words)
-    return not is_everyday(words[0]) and words[0].casefold() not in everyday_given_names()
-
-
-def _participants(message: Message) -> set[str]:
-    return {message.sender, *message.recipients} - {""}
+    return words == folded[-1:] and not is_everyday(words[0]) and words[0] not in everyday_given_names()
 
 
 _FALLBACKS = (_subject_phrase, _main_sender, _keywords, _organisation)  # for in-house mail, or several firms'
@@ -213,11 +227,5 @@ NAME_SOURCES: dict[Section, Sequence[Callable[[Mail], Iterator[str]]]] = {
     Section.NEWSLETTERS: (_outside_organisation, *_FALLBACKS),
     Section.TRANSACTIONS: (_template, _outside_organisation, *_FALLBACKS),
     Section.NOTIFICATIONS: (_list, _template, _outside_organisation, *_FALLBACKS),
-    Section.CONVERSATIONS: (
-        _subject_phrase,
-        _main_sender,
-        _keywords,
-        _firm,
-        _correspondents,
-    ),
+    Section.CONVERSATIONS: (_subject_phrase, _main_sender, _keywords, _firm, _correspondents),
 }

@@ -12,6 +12,7 @@ from gspfolder.features.arrays import Ints, lookup
 from gspfolder.features.corpus import Corpus
 from gspfolder.features.documents import item
 from gspfolder.features.vectorizer import Block, feature
+from gspfolder.naming.render import capital
 from gspfolder.text.gazetteer import everyday_given_names, is_ordinary
 from gspfolder.text.languages import stem, zipf
 
@@ -72,10 +73,7 @@ class Keywords:
                 and not is_everyday(w.text)
                 and w.text.casefold()[:4] != name.casefold()[:4]
             ]
-            if " " not in name and partners:
-                yield capital(f"{name} & {partners[0]}")
-            else:
-                yield capital(name)
+            yield capital(f"{name} & {partners[0]}" if partners and " " not in name else name)
 
     def phrase(self, head: str, rows: Ints, words: dict[str, Word]) -> str:
         """A lone word with the neighbour that it usually has, if most of the mail has that word too."""
@@ -94,17 +92,9 @@ class Keywords:
                 proper = all(part[0].isupper() for part in text.split())
                 known = words.get(stem(neighbour.casefold()))
                 often = totals[text.casefold()]
-                if often >= least * len(sources) and (proper or sources is subjects):
-                    particle = (
-                        proper
-                        and len(neighbour) <= 3
-                        and text.startswith(neighbour)
-                        and zipf(neighbour.lower()) > 0
-                    )
-                    if (known and known.share > 0.5) or (
-                        particle and sources is texts and neighbour != "The"
-                    ):
-                        return text
+                usual = often >= least * len(sources) and known and known.share > 0.5
+                if usual and (proper or sources is subjects):
+                    return text
         return head
 
     def _texts(self, rows: Ints) -> Sequence[str]:
@@ -134,9 +124,7 @@ class Keywords:
 
 
 def is_everyday(word: str) -> bool:
-    folded = word.casefold()
-    return zipf(folded) >= parameters.EVERYDAY_ZIPF and is_ordinary(folded)
-
-
-def capital(name: str) -> str:
-    return name[0].upper() + name[1:] if name.partition(" ")[0].islower() else name
+    """Whether it is a common word, counted together with its stem: "bumping" with "bump"."""
+    forms = {word.casefold(), stem(word.casefold())}
+    frequency = sum(10 ** zipf(form) for form in forms if is_ordinary(form))
+    return frequency >= 10**parameters.EVERYDAY_ZIPF

@@ -1,8 +1,10 @@
 """What a folder name may look like, and when two are too alike."""
 
+import logging
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 
 from gspfolder.text.languages import stem
 from gspfolder.text.subjects import KINDS
@@ -13,6 +15,17 @@ TWIN_SHARE = 0.75  # of two names' stems, that both have
 _PLACEHOLDER = re.compile(rf"\((?:{'|'.join(KINDS)})\)")
 _PUNCTUATION = "()-&',+"
 _RESERVED = ("inbox", "nil")  # servers and clients read these as something else
+
+
+@contextmanager
+def tolerating_errors() -> Iterator[None]:
+    """Names are made of strangers' text, so an error costs the name that was being made and nothing else."""
+    try:
+        yield
+    except Exception as error:
+        log = logging.getLogger("gspfolder")
+        log.warning("A folder name could not be made (%s); --debug shows where.", type(error).__name__)
+        log.debug("The traceback:", exc_info=True)
 
 
 def safe(name: str, length: int = MAX_LENGTH) -> str:

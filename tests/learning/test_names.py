@@ -1,13 +1,20 @@
 import re
 import unicodedata
+from contextlib import nullcontext
 from dataclasses import replace
 
+import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from gspfolder.features.corpus import Corpus
+from gspfolder.naming.sources import Namer
 from gspfolder.naming.validate import overlap, safe, twin
+from gspfolder.sections import Section
+from gspfolder.settings import Settings
 from tests.learning.mailbox import PEOPLE, mail, paths
+from tests.text import hostile
 
 OTHER = mail("chat", 20)
 
@@ -15,6 +22,10 @@ OTHER = mail("chat", 20)
 def name_of(messages):
     [path] = set(paths(messages + OTHER)[: len(messages)])
     return path and path.partition("/")[2]
+
+
+def names(messages, section):
+    return Namer(Corpus.read(messages + OTHER, Settings())).names(np.arange(len(messages)), section)
 
 
 def with_subjects(kind, *subjects, **fields):
@@ -34,7 +45,7 @@ def with_subjects(kind, *subjects, **fields):
         ),
         (["Welcome {person}"], "Welcome (person)"),
         (["ご注文の確認 #10{n}345"], "ご注文の確認"),
-        (['../INBOX/"Payroll" 100%\u202e* [audit]'], "INBOX - Payroll - audit"),
+        (['../INBOX/"Payroll" 100%\u202e* [audit]'], "Audit & INBOX"),
     ],
 )
 def test_a_topic_reads_as_the_subjects_do(subjects, name):
@@ -42,9 +53,9 @@ def test_a_topic_reads_as_the_subjects_do(subjects, name):
 
 
 def test_a_rare_word_is_a_name_but_no_everyday_word_or_bare_first_name():
-    words = ("Zorblat", "Audit", "Capacity", "Susan")
+    words = ("Zorblat", "Audit", "Capacity", "Susan", "Bumping this")
     names = [name_of(with_subjects("interview", word, f"Re: {word}")) for word in words]
-    assert names == ["Zorblat", None, None, None]
+    assert names == ["Zorblat", None, None, None, None]
 
 
 @pytest.mark.parametrize(
@@ -53,10 +64,13 @@ def test_a_rare_word_is_a_name_but_no_everyday_word_or_bare_first_name():
         (["You received €{n}.50"], "Meridia Bank - You received (money)"),
         (["You received €{n}.50 from {person}"], "Meridia Bank - You received (money)"),
         (["Ihre Rechnung vom {n}.03.2024"], "Meridia Bank - Ihre Rechnung"),
+        (["Your receipt for {n} December's delivery"], "Meridia Bank - Your receipt"),
+        (["Ticket #55{n}901: an update"], "Meridia Bank - Ticket"),
+        (["55{n}901 is your Meridia code"], "Your Meridia code"),
         (["Your Meridia statement for {n} May"], "Your Meridia statement"),
         (
             ["Payment #55{n}901 accepted", "Payment #55{n}901 accepted", "Payment #5{n}9 refused"],
-            "Meridia Bank",
+            "Meridia Bank - Payment",
         ),
         (["Quarterly consolidated manufacturing inventory reconciliation"], "Meridia Bank"),
         (["{n} May 2024 #55{n}901"], "Meridia Bank"),
@@ -67,11 +81,47 @@ def test_a_template_is_named_by_its_organisation_and_a_whole_phrase(subjects, na
     assert name_of(with_subjects("statement", *subjects, **sender)) == name
 
 
-@pytest.mark.parametrize("length", range(35, 43))
-def test_a_long_senders_name_leaves_no_room_for_the_pattern_and_still_names_a_folder(length):
-    shown = "Meridia Savings and Mutual Loans Cooperative"[:length].strip()
-    sender = {"sender": "no-reply@meridia.example", "sender_name": shown}
-    assert name_of(with_subjects("statement", "Your statement for {n} May", **sender)).startswith("Meridia")
+def test_a_senders_name_of_any_length_names_a_folder():
+    for length in (1, *range(30, 43), 99, 100, 101, 3000):
+        shown = ("Meridia Savings and Mutual Loans Cooperative " * 70)[:length].strip()
+        sender = {"sender": "no-reply@meridia.example", "sender_name": shown}
+        statements = with_subjects("statement", "Your statement for {n} May", **sender)
+        assert next(names(statements, Section.TRANSACTIONS)).startswith(("Meridia", shown)), length
+
+
+def test_a_folder_is_not_named_after_its_section():
+    sender = {"sender": "post@norrsky.example", "sender_name": "Norrsky"}
+    assert (
+        list(names(with_subjects("statement", "#55{n}901", **sender), Section.TRANSACTIONS))
+        == ["Norrsky"] * 2
+    )
+
+
+@pytest.mark.parametrize(("hers", "name"), [(20, "Fiona Gray"), (14, "Fiona Gray & others")])
+def test_a_person_names_only_a_folder_that_is_mostly_their_mail(hers, name):
+    letters = mail("chat", hers, sender="fiona.gray@a.example") + mail(
+        "chat", 24 - hers, sender="tom.reed@b.example"
+    )
+    assert next(names(letters, Section.CONVERSATIONS)) == name
+
+
+@pytest.mark.parametrize("broken", ["render.runs", "organisations._displayed"])
+def test_an_error_while_naming_costs_only_that_name(broken, monkeypatch):
+    monkeypatch.setattr(f"gspfolder.naming.{broken}", lambda *_, **__: 1 / 0)
+    found = paths(mail("statement", 12) + mail("list", 12))
+    assert all(path.startswith("Transactions/") for path in found[:12])
+    assert set(found[12:]) == {"Lists/kernel-hackers"}
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_whatever_strangers_write_is_named_safely_and_without_an_error(seed, monkeypatch):
+    monkeypatch.setattr("gspfolder.naming.sources.tolerating_errors", nullcontext)
+    monkeypatch.setattr("gspfolder.naming.organisations.tolerating_errors", nullcontext)
+    messages = hostile.mailbox(seed)
+    namer, rows = Namer(Corpus.read(messages, Settings())), np.arange(len(messages))
+    namer.shown_patterns(rows)
+    for section in Section:
+        assert all(0 < len(name) <= 40 and "/" not in name for name in namer.names(rows, section))
 
 
 def test_the_owners_own_firm_is_not_named():
