@@ -151,4 +151,5 @@ def _usual(spellings: Counter[Run]) -> Run:
 
 
 def _content(words: Sequence[Word]) -> int:
-    return sum(not (word.stop or word.kind or (len(word.text) < 3 and word.text.isascii())) for word in words)
+    """How many of the words say something. An abbreviation such as "Rg" does not."""
+    return sum(not (word.stop or word.kind or re.fullmatch("[A-Z][a-z]", word.text)) for word in words)

@@ -216,7 +216,8 @@ def _is_a_topic(name: str) -> bool:
     words = [word for word in folded if not is_stop(word, language)]
     if len(words) != 1:
         return bool(words)
-    return words == folded[-1:] and not is_everyday(words[0]) and words[0] not in everyday_given_names()
+    telling = not is_everyday(words[0]) and words[0] not in everyday_given_names()
+    return words == folded[-1:] and (telling or len(folded) > 2)
 
 
 _FALLBACKS = (_subject_phrase, _main_sender, _keywords, _organisation)  # for in-house mail, or several firms'

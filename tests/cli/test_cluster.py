@@ -30,7 +30,7 @@ def keys(result):
 def test_json_lists_every_message_once_under_its_folder(tree):
     result = cluster(tree, tree / "a")
     assert [(f["section"], f["name"], len(f["messages"])) for f in result["folders"]] == [
-        ("Conversations", "Interview on (date)", 12),
+        ("Conversations", "Interview (date)", 12),
         ("Notifications", "Server - Nightly backup finished", 12),
     ]
     assert keys(result) == sorted(map(str, tree.glob("*/*")))
@@ -48,7 +48,7 @@ def test_with_k_every_message_is_in_one_of_k_named_clusters(tree, method):
 
 def test_text_shows_folders_and_totals(tree):
     out = command("cluster", str(tree)).out
-    assert "     12  Conversations/Interview on (date)\n" in out
+    assert "     12  Conversations/Interview (date)\n" in out
     assert out.endswith("24 of 28 messages in 2 folders; 4 would stay in the inbox.\n")
 
 

@@ -19,7 +19,7 @@ from gspfolder.settings import Settings
 from tests.learning.mailbox import Account, later, mail, paths
 
 PATHS = {
-    "interview": "Conversations/Interview on (date)",
+    "interview": "Conversations/Interview (date)",
     "welcome": "Conversations/Welcome (person)",
     "receipt": "Transactions/Acme - Your receipt",
     "advert": "Offers/Acme",
