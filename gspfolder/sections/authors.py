@@ -74,10 +74,11 @@ class Authors:
             hash64(sender_key(message)) in self.robots
         )
         if abs(evidence) < parameters.WORDING_EVIDENCE:
-            impersonal = parameters.WORDING_NEUTRAL - wording.score(message)[wording.PERSON]
-            evidence += min(impersonal, parameters.MAX_IMPERSONAL)
             evidence += parameters.FOOTER_EVIDENCE * wording.opening(message).has_footer
             evidence += parameters.TRACKING_EVIDENCE * logits.has_a_tracking_number(message)
+            if evidence + parameters.MAX_IMPERSONAL > 0:
+                impersonal = parameters.WORDING_NEUTRAL - wording.score(message)[wording.PERSON]
+                evidence += min(impersonal, parameters.MAX_IMPERSONAL)
         return Author.MACHINE if evidence > 0 else Author.PERSON
 
 

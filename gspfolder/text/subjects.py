@@ -43,6 +43,11 @@ class Subject(NamedTuple):
     terms: tuple[Term, ...]  # in order; punctuation is left out
 
 
+def without_terms(written: str) -> Subject:
+    text, reply = strip_prefixes(written)
+    return Subject(text[:MAX_CHARS].rstrip(), reply, ())
+
+
 class Generalizer:
     """Turns subjects into terms. spacy_model names a trained pipeline whose entities are added."""
 
@@ -53,9 +58,9 @@ class Generalizer:
 
     def __call__(self, subjects: Iterable[str]) -> list[Subject]:
         """One result for each subject, which does not depend on the others."""
-        stripped = [(text[:MAX_CHARS].rstrip(), reply) for text, reply in map(strip_prefixes, subjects)]
-        terms = {text: tuple(self._terms(text)) for text in dict(stripped)}
-        return [Subject(text, reply, terms[text]) for text, reply in stripped]
+        bare = list(map(without_terms, subjects))
+        terms = {text: tuple(self._terms(text)) for text in dict.fromkeys(s.text for s in bare)}
+        return [subject._replace(terms=terms[subject.text]) for subject in bare]
 
     def _terms(self, text: str) -> Iterator[Term]:
         doc, factoids = self._pipeline(text)
