@@ -9,7 +9,6 @@ from itertools import groupby
 from typing import Any
 
 from imapclient import imap_utf7
-from imapclient.datetime_util import parse_to_datetime
 from imapclient.response_parser import parse_fetch_response
 
 from gspfolder.mail.message import Summary
@@ -20,12 +19,6 @@ Fetched = dict[bytes, Any]
 
 _LIST_LINE = re.compile(rb'\(([^)]*)\) +(?:NIL|"\\?(.)") +(?:"((?:[^"\\]|\\.)*)"|(\S+))', re.IGNORECASE)
 _BRACKETED_FLAGS = re.compile(rb"(?<=FLAGS \()[^()]*\[[^()]*")
-# A summary or a body as most servers send it, up to its literal.
-_USUAL_FETCH = re.compile(
-    rb"\d+ \(UID (\d+)(?: FLAGS \(((?:[\\$]?(?!NIL)[A-Za-z][\w.-]* ?)*+)\)"
-    rb' INTERNALDATE "([ \w:+-]+)" RFC822\.SIZE (\d+))?'
-    rb" (BODY\[[A-Z.() -]*\](?:<0>)?) \{\d+\}"
-)
 
 
 @dataclass(frozen=True, slots=True)
@@ -134,26 +127,11 @@ def fetched(reply: list[Any]) -> dict[int, Fetched]:
             parts.append(part)
             continue
         parts.append(part)
-        for data in _usual(parts) or _parsed(parts):
+        for data in _parsed(parts):
             if b"UID" in data:
                 found.setdefault(data[b"UID"], {}).update(data)
         parts = []
     return found
-
-
-def _usual(parts: list[Any]) -> list[Fetched]:
-    """As `_parsed` in a fifth of the time, or nothing if the reply has any other form."""
-    if parts[1:] != [b")"] or not (match := _USUAL_FETCH.fullmatch(parts[0][0])):
-        return []
-    uid, flags, arrived, size, name = match.groups()
-    data = {b"UID": int(uid), name: parts[0][1]}
-    if arrived:
-        try:
-            data[b"INTERNALDATE"] = parse_to_datetime(arrived, normalise=False)
-        except ValueError:
-            return []
-        data |= {b"FLAGS": tuple(flags.split()), b"RFC822.SIZE": int(size)}
-    return [data]
 
 
 def _parsed(parts: list[Any]) -> list[Fetched]:
