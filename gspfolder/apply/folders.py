@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 
 from gspfolder.account.context import CycleContext
+from gspfolder.apply.recover import attempts
 from gspfolder.filing.folders import GENERAL, Folder, Mode, Origin, closed_reason, keyword_for
 from gspfolder.imap import wire, writers
 from gspfolder.imap.layout import Layout
@@ -155,7 +156,7 @@ def delete_if_empty(context: CycleContext, name: str, folder: int | None) -> boo
     except Refused:
         _discard(context, entry)
         raise
-    context.list_again()
+    _await_listing(context, _temporary_name(context, entry))
     return _finish_removal(context, entry)
 
 
@@ -190,11 +191,17 @@ def _create(context: CycleContext, name: str, folder: int | None, as_directory: 
             _discard(context, entry)
             raise
     else:
-        if context.layout.holds_mail_and_folders is None:
-            context.list_again()  # the new mailbox shows it
-        if name not in context.layout.selectable:
-            context.layout.note_created(name, as_directory)
+        _await_listing(context, name, selectable=folder is not None)
     _finish_creation(context, entry)
+
+
+def _await_listing(context: CycleContext, name: str, selectable: bool = False) -> None:
+    """Wait for a new mailbox: WildDuck answers before it acts. If it stays away, the next cycle recovers."""
+    for _ in attempts():
+        context.list_again()
+        if name in (context.layout.selectable if selectable else context.layout.listed):
+            return
+    raise Refused(f"The server accepted the folder {name}, but does not list it; it will be tried again.")
 
 
 def _finish_creation(context: CycleContext, entry: Entry) -> None:
@@ -226,7 +233,10 @@ def _finish_removal(context: CycleContext, entry: Entry) -> bool:
             server, context.layout.listed[temporary]
         ):
             writers.rename(server, temporary, entry.name)
-        context.list_again()
+        for _ in attempts():
+            context.list_again()
+            if temporary not in context.layout.listed:
+                break
     removed = entry.name not in context.layout.selectable  # or it was a directory
     # Some servers carry the subscription along with a rename, and some leave it behind.
     for name in (temporary, entry.name) if removed else (temporary,):

@@ -5,7 +5,7 @@ move: one that has made the copy and not yet removed the original.
 """
 
 import time
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from enum import Enum, auto
@@ -36,6 +36,17 @@ class WriteResult:
     done: dict[Item, int] = field(default_factory=dict)  # with the copy that the write made or changed
     untouched: list[Item] = field(default_factory=list)  # the write has left no trace of these
     stuck: bool = False  # the server copies, but does not remove the originals
+
+
+def attempts(wait: bool = True) -> Iterator[None]:
+    """For a loop that looks for the effect of a write, since some servers answer before they act.
+
+    Yields at once, and with `wait` again after pauses that add up to about twice GRACE.
+    """
+    yield
+    for divisor in (16, 8, 4, 2, 1) if wait else ():
+        time.sleep(GRACE / divisor)
+        yield
 
 
 def await_the_server(context: CycleContext) -> None:
@@ -70,7 +81,10 @@ def reconcile(context: CycleContext, entry: Entry, answer: Answer) -> WriteResul
     retried = journal.retried(db, entry) if answer is Answer.NONE else set()
     replaced = {item for item in items if item.copy_id in retried}
     items = [item for item in items if item not in replaced]
-    at_source = verify.still_at_source(context, entry, items, just_sent=answer is Answer.OK)
+    for _ in attempts(wait=answer is Answer.OK):
+        at_source = verify.still_at_source(context, entry, items, just_sent=answer is Answer.OK)
+        if _shows_at_source(context, entry, at_source):
+            break
     if entry.action is Action.MOVE:
         result = _moved(context, entry, items, at_source, answer)
     else:
@@ -106,6 +120,13 @@ def reconcile(context: CycleContext, entry: Entry, answer: Answer) -> WriteResul
     return result
 
 
+def _shows_at_source(context: CycleContext, entry: Entry, at_source: dict[Item, Copy]) -> bool:
+    """Whether the source is as the write should leave it. A copy or a label does not change it."""
+    if entry.action is Action.KEYWORD:
+        return all((entry.name in copy.flags) != entry.undoing for copy in at_source.values())
+    return not (at_source and entry.action is Action.MOVE and "MOVE" in context.server.capabilities)
+
+
 def _recent(entry: Entry) -> bool:
     return abs(time.time() - entry.written) < WATCH_FOR
 
@@ -113,12 +134,11 @@ def _recent(entry: Entry) -> bool:
 def _arrivals(
     context: CycleContext, entry: Entry, items: list[Item], at_source: dict[Item, Copy], answer: Answer
 ) -> dict[Item, Copy]:
-    whole = verify.catch_up_on_target(context, entry)
-    copies = verify.arrivals(context, entry, items, at_source, answer is Answer.OK)
-    if len(copies) < len(items) and answer is Answer.OK:  # a folder can lag behind the write
-        time.sleep(GRACE / 2)
+    for _ in attempts(wait=answer is Answer.OK):
         whole = verify.catch_up_on_target(context, entry)
-        copies = verify.arrivals(context, entry, items, at_source, True)
+        copies = verify.arrivals(context, entry, items, at_source, answer is Answer.OK)
+        if len(copies) >= len(items):
+            break
     if len(copies) < len(items) and not whole and _recent(entry):
         raise Refused(f"The server would not list all the mail in {entry.name}; try again later.")
     return copies
@@ -193,22 +213,29 @@ def _finish_move(
         if flags.keys() >= {original, copies[item]}
         and _can_replace(flags[copies[item]], flags[original], just_sent)
     ]
+    expunged: set[Copy] = set()
     if replaceable:
         with suppress(Refused):
             writers.expunge_copied(context.server, uids_of(replaceable))
-    staying = _unmarked(context, source, at_source.values())
+            expunged.update(replaceable)
+    staying = _unmarked(context, source, at_source.values(), expunged)
     for item in [item for item, original in at_source.items() if original not in staying]:
         context.stats.doubled += at_source.pop(item) not in replaceable and item in copies and just_sent
     _expunge_surplus(context, entry, [copies.pop(item) for item in at_source.keys() & copies])
     return staying.isdisjoint(replaceable)
 
 
-def _unmarked(context: CycleContext, source: int, originals: Collection[Copy]) -> set[Copy]:
+def _unmarked(
+    context: CycleContext, source: int, originals: Collection[Copy], expunged: set[Copy]
+) -> set[Copy]:
     """Those that are still there, once a \\Deleted of ours, from now or from before a crash, is off them.
 
     Until then any client's EXPUNGE can take them, so they are looked for again afterwards.
     """
-    there = present(context, source, originals)
+    for _ in attempts():
+        there = present(context, source, originals)
+        if expunged.isdisjoint(there):
+            break
     if marked := confirmed(context, source, (original for original in there if DELETED in there[original])):
         writers.undelete(context.server, uids_of(marked))
         there = present(context, source, originals)
@@ -265,7 +292,7 @@ def _expunge_surplus(context: CycleContext, entry: Entry, copies: Collection[Cop
     target = entry.target or 0
     if there := confirmed(context, target, copies):
         writers.expunge_copied(context.server, uids_of(there))
-    if present(context, target, copies):
+    if all(present(context, target, copies) for _ in attempts()):
         raise Refused(
             f"Some mail is in {mailboxes.get(context.db, target).path} as well as elsewhere, and the server "
             "will not remove either copy; check the folders' access rights."

@@ -67,6 +67,31 @@ def latency(seconds):
     return before(lambda: time.sleep(seconds))
 
 
+def acts_late(verbs, commands=4):
+    """Says OK at once, but acts only after this many further commands, or at LOGOUT. For one connection."""
+    waiting, opened = [], None
+
+    def quirk(command, forward):
+        nonlocal opened
+        if command.verb == "LOGIN":
+            opened = None
+        for write in waiting:
+            write["left"] -= 1
+        while waiting and (waiting[0]["left"] < 0 or command.verb == "LOGOUT"):
+            write = waiting.pop(0)
+            on_messages = write["command"].verb.startswith("UID")
+            for step in (write["opened"], write["command"], opened) if on_messages else (write["command"],):
+                forward(step)
+        if command.verb in ("SELECT", "EXAMINE"):
+            opened = command
+        if command.verb not in verbs:
+            return forward(command)
+        waiting.append({"command": command, "opened": opened, "left": commands})
+        return command.reply("OK Done")
+
+    return quirk
+
+
 def answer(text):
     """Answers in the server's stead, like answer("NO [OVERQUOTA] Full")."""
     return lambda command, forward: command.reply(text)

@@ -79,6 +79,11 @@ def proton_bridge():
     )
 
 
+def wildduck():
+    """Answers CREATE before the mailbox exists."""
+    return quirks.acts_late(["CREATE"])
+
+
 def netease():
     """163.com opens no mailbox until the client has sent ID."""
     identified = False
