@@ -45,8 +45,7 @@ class Invocation:
 
 
 def invocation(ctx: typer.Context) -> Invocation:
-    found: Invocation = ctx.obj
-    return found
+    return ctx.ensure_object(Invocation)
 
 
 def jobs(ctx: typer.Context, only: str | None) -> list[Job]:

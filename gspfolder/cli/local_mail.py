@@ -1,6 +1,6 @@
 """Loads the local mail that a command was given, and says what could not be read."""
 
-from collections import Counter, deque
+from collections import defaultdict, deque
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -17,12 +17,8 @@ class Loaded(NamedTuple):
 
 
 def load(paths: Sequence[Path], report: Progress) -> Loaded:
-    loaded = Loaded([], [], [])
-    for key, folder, message in stream(paths, report):
-        loaded.keys.append(key)
-        loaded.folders.append(folder)
-        loaded.messages.append(message)
-    return loaded
+    rows = list(stream(paths, report))
+    return Loaded([row[0] for row in rows], [row[1] for row in rows], [row[2] for row in rows])
 
 
 def stream(paths: Sequence[Path], report: Progress) -> Iterator[tuple[str, str, Message]]:
@@ -32,15 +28,9 @@ def stream(paths: Sequence[Path], report: Progress) -> Iterator[tuple[str, str, 
 
     seen: set[str] = set()
     parsing: deque[tuple[str, str]] = deque()
-    problems: Counter[tuple[str, str]] = Counter()
-    examples: dict[tuple[str, str], str] = {}
-
-    def note(key: str, outcome: str, why: str) -> None:
-        problems[outcome, why] += 1
-        examples.setdefault((outcome, why), key)
-
+    problems: defaultdict[tuple[str, str], list[str]] = defaultdict(list)
     # A list, so that a wrong path is reported before any work is done.
-    sources = [read(path, lambda key, why: note(key, "Passed over", why)) for path in paths]
+    sources = [read(path, lambda key, why: problems["Passed over", why].append(key)) for path in paths]
 
     def raws() -> Iterator[bytes]:
         for source in sources:
@@ -54,10 +44,10 @@ def stream(paths: Sequence[Path], report: Progress) -> Iterator[tuple[str, str, 
     for message in parse_all(raws()):
         key, folder = parsing.popleft()
         if not message.readable:
-            note(key, "Read no text from", "empty, damaged or nested too deeply")
+            problems["Read no text from", "empty, damaged or nested too deeply"].append(key)
         elif message.date is None:
-            note(key, "Found no date in", "the Date header is missing, unreadable or ambiguous")
+            problems["Found no date in", "the Date header is missing, unreadable or ambiguous"].append(key)
         yield key, folder, message
-    for (outcome, why), number in problems.items():
-        others = f" and {count(number - 1, 'other')}" if number > 1 else ""
-        tell(f"{outcome} {examples[outcome, why]}{others}: {why}.")
+    for (outcome, why), (first, *rest) in problems.items():
+        others = f" and {count(len(rest), 'other')}" if rest else ""
+        tell(f"{outcome} {first}{others}: {why}.")

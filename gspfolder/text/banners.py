@@ -9,6 +9,7 @@ the recurring text is the message.
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from itertools import chain, compress, pairwise
 from operator import not_
 from typing import Self
@@ -109,16 +110,10 @@ def _has_own_ending(text: str) -> bool:
     return len(text) < MAX_TEXT - 50 and not _PATCH.search(text)
 
 
-class _WordHashes(dict[str, int]):
-    def __missing__(self, word: str) -> int:
-        if len(self) > CACHED_WORDS:
-            self.clear()
-        letters = _DIGITS.sub("", word)
-        self[word] = value = _END_OF_LINE if word == _BREAK else hash64(letters) | 2 if letters else _NUMBER
-        return value
-
-
-_HASHES = _WordHashes()
+@lru_cache(CACHED_WORDS)
+def _hash(word: str) -> int:
+    letters = _DIGITS.sub("", word)
+    return _END_OF_LINE if word == _BREAK else hash64(letters) | 2 if letters else _NUMBER
 
 
 class _Texts:
@@ -127,7 +122,7 @@ class _Texts:
     def __init__(self, texts: Sequence[str], messages: Sequence[Message]) -> None:
         marked = (f"{text}\n".casefold().replace(_BREAK, " ").replace("\n", f" {_BREAK} ") for text in texts)
         tokens = chain.from_iterable(map(words, marked))
-        stream = np.fromiter(map(_HASHES.__getitem__, tokens), np.uint64)
+        stream = np.fromiter(map(_hash, tokens), np.uint64)
         stream = stream[stream != _NUMBER]
         line_counts = np.array([text.count("\n") + 1 for text in texts], np.int64)
         self.first_line = np.cumsum(line_counts) - line_counts
@@ -185,23 +180,13 @@ class _Texts:
 
 def _recurring(keys: Hashes, contexts: Hashes, minimum: int) -> Hashes:
     """The keys that occur in at least minimum different contexts, sorted."""
-    distinct, counts = np.unique(keys, return_counts=True)
-    often = _among(keys, distinct[counts >= minimum])  # few are, and the next step is slow
-    keys, contexts = keys[often], contexts[often]
     _, first = np.unique(keys ^ (contexts * np.uint64(3)), return_index=True)
     distinct, counts = np.unique(keys[first], return_counts=True)
     return distinct[counts >= minimum]
 
 
 def _among(keys: Hashes, known: Hashes) -> Flags:
-    """As np.isin, which would sort all the known keys again for each message that is decided.
-
-    Searching is slow, so the keys' first 20 bits rule out most of them beforehand.
-    """
-    shift = np.uint64(44)
-    possible = np.zeros(1 << 20, bool)
-    possible[known >> shift] = True
-    found: Flags = possible[keys >> shift]
-    candidates = keys[found]
-    found[found] = known[np.minimum(np.searchsorted(known, candidates), len(known) - 1)] == candidates
-    return found
+    """As np.isin for sorted known keys, which that would sort again for each message that is decided."""
+    if not len(known):
+        return np.zeros(len(keys), bool)
+    return np.asarray(known[np.searchsorted(known[:-1], keys)] == keys)

@@ -1,7 +1,7 @@
 """Stop words, stems and everyday word frequencies, for a mailbox that mixes languages."""
 
 from collections.abc import Iterable, Sequence
-from functools import cache, lru_cache
+from functools import cache
 
 import Stemmer
 
@@ -23,14 +23,8 @@ def stem(word: str) -> str:
 
 
 def main_language(words: Iterable[str]) -> str:
-    votes = list(filter(None, map(_vote, words)))
+    votes = [entry.language for entry in map(look_up, words) if entry.common]
     return max(LANGUAGES, key=votes.count) if votes else "en"
-
-
-@lru_cache(maxsize=50_000)
-def _vote(word: str) -> str:
-    entry = look_up(word)
-    return entry.language if entry.common else ""
 
 
 def stop_words(language: str) -> frozenset[str]:

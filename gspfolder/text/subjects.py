@@ -1,7 +1,6 @@
 """Generalize subjects: "Re: Interview on 3 May" becomes interview, on, (date)."""
 
 from collections.abc import Iterable, Iterator
-from functools import lru_cache
 from typing import NamedTuple
 
 from gspfolder.text import languages
@@ -70,7 +69,8 @@ class Generalizer:
         def words(start: int, end: int) -> Iterator[Term]:
             for word, at in tokens[start:end]:
                 if word[0].isalnum():
-                    yield Term(word, at, at + len(word), *_key_and_stop(word, language))
+                    folded = word.casefold()
+                    yield Term(word, at, at + len(word), languages.stem(folded), is_stop(folded, language))
 
         done = 0
         for factoid in factoids:
@@ -80,9 +80,3 @@ class Generalizer:
                 text[start:end], start, end, f"({kind})", False, kind, tuple(words(factoid.start, done))
             )
         yield from words(done, len(tokens))
-
-
-@lru_cache(maxsize=100_000)
-def _key_and_stop(word: str, language: str) -> tuple[str, bool]:
-    folded = word.casefold()
-    return languages.stem(folded), is_stop(folded, language)

@@ -3,6 +3,8 @@
 import re
 import unicodedata
 from collections.abc import Iterator
+from functools import lru_cache
+from itertools import repeat
 
 from gspfolder.text import languages
 from gspfolder.text.hashes import hash64
@@ -53,36 +55,24 @@ class Stems:
     """Turns text into stems, leaving out numbers, the fixed stop list and a learned one, if given."""
 
     def __init__(self, learned: frozenset[int] = frozenset()) -> None:
-        self._tables = {language: _Table(language, learned) for language in languages.LANGUAGES}
+        self._learned = learned
+        self._stem = lru_cache(CACHED_WORDS)(self._stem_or_nothing)
 
     def __call__(self, text: str) -> list[str]:
-        found = words(text)
-        return list(filter(None, map(self._table(found).__getitem__, found)))
+        return list(filter(None, self._stems(words(text))))
 
     def pairs(self, text: str) -> list[tuple[str, str]]:
         """The same stems, each after the word as it was written."""
-        written = _WORD.findall(text.replace("_", " "))
-        spelling = {word.casefold(): word for word in reversed(written)}
+        spelling = {word.casefold(): word for word in reversed(_WORD.findall(text.replace("_", " ")))}
         found = words(text)
-        table = self._table(found)
-        return [(spelling.get(word, word), table[word]) for word in found if table[word]]
+        return [(spelling.get(w, w), stem) for w, stem in zip(found, self._stems(found), strict=True) if stem]
 
-    def _table(self, found: list[str]) -> "_Table":
-        return self._tables[languages.main_language(found[:50])]
+    def _stems(self, found: list[str]) -> Iterator[str]:
+        return map(self._stem, found, repeat(languages.main_language(found[:50])))
 
-
-class _Table(dict[str, str]):
-    """Each word's stem, or "" if it is left out, worked out when the word is first seen."""
-
-    def __init__(self, language: str, learned: frozenset[int]) -> None:
-        self._language = language
-        self._learned = learned
-
-    def __missing__(self, word: str) -> str:
-        if len(self) > CACHED_WORDS:
-            self.clear()
+    def _stem_or_nothing(self, word: str, language: str) -> str:
         code = not word.isalpha() and (word[0].isdigit() or sum(map(str.isdigit, word)) > 3)
-        left_out = code or len(word) > MAX_WORD or is_stop(word, self._language)
-        stem = "" if left_out else languages.stem(word)
-        self[word] = stem = "" if self._learned and hash64(stem) in self._learned else stem
-        return stem
+        if code or len(word) > MAX_WORD or is_stop(word, language):
+            return ""
+        stem = languages.stem(word)
+        return "" if hash64(stem) in self._learned else stem

@@ -1,6 +1,4 @@
 import importlib.util
-import subprocess
-import sys
 
 import pytest
 import spacy
@@ -223,12 +221,3 @@ def test_terms_tile_the_subject_whatever_the_batch(subjects):
             assert done <= term.start < term.end <= MAX_CHARS
             assert result.text[term.start : term.end] == term.text
             done = term.end
-
-
-def test_spacy_loads_its_commands_only_when_they_are_called():
-    code = """if True:
-        import sys, gspfolder.text.factoids.pipeline, spacy
-        assert "spacy.cli" not in sys.modules
-        assert spacy.info(silent=True)["spacy_version"] == spacy.__version__
-    """
-    subprocess.run([sys.executable, "-c", code], check=True)

@@ -82,15 +82,10 @@ class Entities:
     def _person(self, words: list[_Word]) -> int:
         """How many of these words, from the first on, are a person's name."""
         first = words[0]
-        if _is_initial(words, 0) and words[1].text == ".":  # T. J. Lee
-            last = 4 if _is_initial(words, 2) and words[3].text == "." else 2
-            return last + 1 if words[last].capital and words[last].family and not words[last].ordinary else 0
         if first.text in vocabulary.TITLES and first.capital:
             name = 2 if words[1].text == "." else 1
             if words[name].capital:
                 return name + (2 if self._is_full_name(words[name], words[name + 1]) else 1)
-        if not (first.given or first.family or first.rare):
-            return 0
         if first.given and first.capital and words[1].text == "-" and self._is_full_name(*words[2:4]):
             return 4 if words[2].given else 0
         last = 4 if (words[1].text, words[3].text) == ("(", ")") and words[2].given else 1  # Robert (Bob) Lee
@@ -98,13 +93,8 @@ class Entities:
             last += 1
         for at in (last, 1):
             if self._is_full_name(first, words[at]):
-                return at + 1 + _further_name(words, at)
-        if first.everyday and first.capital and words[1].text in ("van", "von") and words[last].capital:
-            return last + 1
-        if words[1].text == "," and words[2].given and self._is_full_name(words[2], first):
-            return 3
-        if first.capital and first.family and not first.ordinary and words[1].text in vocabulary.SPEECH_VERBS:
-            return 1
+                further = words[at].given and words[at + 1].capital and _is_surname(words[at + 1])
+                return at + 1 + further  # "Ana Sofía Sancho"
         if first.ordinary or first.organisation or not first.capital or len(first.text) < 3:
             return 0
         if words[1].text in ("'", "’") and words[2].text in ("s", "t"):
@@ -119,7 +109,7 @@ class Entities:
         if not (given.capital and family.capital):  # "ann lee" and "ANN LEE" need both words in the lists
             same_case = given.upper == family.upper and not family.capital
             return same_case and given.everyday and family.family and not (given.ordinary or family.ordinary)
-        if given.organisation and not given.everyday:
+        if given.organisation and not given.everyday:  # "Matrox Parhelia"
             return False
         if given.text in gazetteer.places() and not _is_surname(family):  # "Virginia Power"
             return False
@@ -140,13 +130,6 @@ class Entities:
 
 def _is_surname(word: _Word) -> bool:
     return (word.family or word.rare) and not word.ordinary
-
-
-def _further_name(words: list[_Word], at: int) -> int:
-    """The tokens that a name goes on for, as in "Ana Sofía Sancho" and "Ann Lloyd-Jones"."""
-    if words[at + 1].text == "-":
-        return 2 * (words[at + 2].capital and words[at + 2].family and not words[at + 2].given)
-    return int(words[at].given and words[at + 1].capital and _is_surname(words[at + 1]))
 
 
 def _is_initial(words: list[_Word], at: int) -> bool:

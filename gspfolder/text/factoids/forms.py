@@ -51,14 +51,11 @@ _FORMS = {
 }
 _ANY_FORM = "|".join(f"(?P<{label}>{form})" for label, form in _FORMS.items())
 _FACTOID = re.compile(f"{_START}(?:{_LAYOUT.sub('', _ANY_FORM)}){_END}", re.I)
-_IN_EVERY_FORM = re.compile(r"[\d@/曜周期]|(?i:www)|May")  # far quicker to look for
 _IN_PATCH_TAG = re.compile(r"\[[^\]]*(?:PATCH|RFC)[^\]]*$", re.I)
 
 
 def find_forms(doc: Doc, text: str) -> Iterator[Span]:
     """From left to right. A form may cross tokens, so it is sought in the document's text."""
-    if not _IN_EVERY_FORM.search(text):
-        return
     for found in _FACTOID.finditer(text):
         label = str(found.lastgroup)
         if label == "date" and _IN_PATCH_TAG.search(text, 0, found.start()):

@@ -14,18 +14,6 @@ from gspfolder.text.factoids.forms import DAY, YEAR
 Pattern = list[dict[Any, Any]]
 
 _MONTHS = vocabulary.MONTHS | vocabulary.AMBIGUOUS_MONTHS | vocabulary.SHORT_MONTHS
-# Every whole phrase holds one of these. Most subjects hold none, and are spared the time of matching.
-_KEYWORDS = _MONTHS.union(
-    vocabulary.SHORT_MONTHS_IN_FULL_DATES,
-    vocabulary.WEEKDAYS,
-    vocabulary.PORTUGUESE_WEEKDAYS,
-    vocabulary.WEEKS,
-    vocabulary.QUARTERS,
-    vocabulary.SEASONS,
-    vocabulary.CURRENCIES,
-    vocabulary.MILLIONS,
-    vocabulary.STREETS,
-)
 _NEVER_SPLIT = {"time", "money", "version", "address", "url"}  # "May 5 pm", "april.lee@example.org"
 _ORDINAL = "(?:st|nd|rd|th|er|e|º)"
 _JOINED_DATE = re.compile(rf"({DAY}{_ORDINAL}?)?([^\W\d]+)(\d\d?{_ORDINAL}?|{YEAR})?")  # 3May, May03, 3May24
@@ -42,19 +30,13 @@ class Phrases:
         self._add_ids()
         self._add_addresses()
 
-    def find(self, doc: Doc, words: set[str], forms: list[Span]) -> list[Span]:
-        """The phrases and the forms, which may overlap. Of two with the same words, the first is meant.
-
-        words are the document's tokens, case-folded.
-        """
-        has_keyword = not _KEYWORDS.isdisjoint(words) or any(map(_is_joined_date, words))
-        if not (has_keyword or forms):
-            return []
+    def find(self, doc: Doc, forms: list[Span]) -> list[Span]:
+        """The phrases and the forms, which may overlap. Of two with the same words, the first is meant."""
         doc.set_ents(forms)  # for the patterns to build on
         found = [Span(doc, end - 1, end, label) for label, _, end in self._last_word(doc)]
         found += [
             Span(doc, start, _end_of_form(doc, end), label)
-            for label, start, end in (self._whole(doc) if has_keyword else ())
+            for label, start, end in self._whole(doc)
             if doc[end - 1].ent_type_ not in _NEVER_SPLIT
         ]
         found += forms
@@ -91,9 +73,7 @@ class Phrases:
             self._among(vocabulary.ENGLISH_SHORT_WEEKDAYS),
             [*self._among(vocabulary.SHORT_WEEKDAYS), *_one(".", ",")],
         ]
-        nth = self._flag(
-            lambda word: word.casefold() in vocabulary.FIRST_TO_FOURTH or _is_first_to_fourth(word)
-        )
+        nth = self._like("|".join([f"[1-4]{_ORDINAL}?", *vocabulary.FIRST_TO_FOURTH]))
         quarter = [*nth, *stop, *_one(*vocabulary.QUARTERS)]
         alone = [
             self._flag(
@@ -123,9 +103,7 @@ class Phrases:
         self._whole.add("money", patterns)
 
     def _add_ids(self) -> None:
-        noun = self._flag(
-            lambda word: word.casefold() in vocabulary.ID_NOUNS or word.casefold().endswith("nummer")
-        )
+        noun = self._like("|".join([".*nummer", *vocabulary.ID_NOUNS]))
         digits = self._like(r"\d{3,}")
         abbreviated = [*self._like("n"), *_one(".", "°"), *_maybe("º °")]
         self._last_word.add("id", [[*start, *_maybe(". : ："), *digits] for start in (noun, abbreviated)])
@@ -169,7 +147,3 @@ def _end_of_form(doc: Doc, end: int) -> int:
 def _is_joined_date(word: str) -> bool:
     found = None if word.isalpha() else _JOINED_DATE.fullmatch(word.casefold())
     return found is not None and found[2] in _MONTHS
-
-
-def _is_first_to_fourth(word: str) -> bool:
-    return word[0] in "1234" and word[1:].casefold() in ("", "st", "nd", "rd", "th", "er", "e", "º")

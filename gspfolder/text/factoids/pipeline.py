@@ -50,7 +50,7 @@ class Pipeline:
         doc = rules.tokenizer(text)
         tokens = [token.text for token in doc]
         folded = {token.casefold() for token in tokens}
-        found = _leftmost(rules.phrases.find(doc, folded, _leftmost(find_forms(doc, text))))
+        found = _leftmost(rules.phrases.find(doc, _leftmost(find_forms(doc, text))))
         found += rules.places.find(doc, folded)
         found += [Span(doc, start, end, label) for start, end, label in self._entities.find(tokens)]
         # The longest wins, so "April Lee" is a person; then the first found, so "April" is a date.

@@ -106,4 +106,3 @@ ID_NOUNS = _words("""
 """)
 STREETS = _words("street st avenue ave road rd boulevard blvd lane")
 TITLES = _words("mr mrs dr prof professor herr herrn frau mme sra dott dhr mevr")
-SPEECH_VERBS = _words("says said writes wrote replied responds commented mentioned invited sent")
