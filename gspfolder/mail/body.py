@@ -37,7 +37,5 @@ def _tidy(text: str) -> str:
     text = _ARMOUR.sub("", _DATA_LINK.sub("", _LINK.sub(r"\1", text)))[:READ_CHARS]
     text = _ENTITY.sub(lambda entity: unescape(entity[0]), text)
     text = printable(text.replace("\r\n", "\n").replace("\r", "\n"))
-    lines = [" ".join(line.split()) for line in text.split("\n") if line]
-    return "\n".join(
-        line for line in lines if line and not (len(line) > 55 and _ENCODED_LINE.fullmatch(line))
-    )
+    lines = (" ".join(line.split()) for line in text.split("\n"))
+    return "\n".join(line for line in lines if line and not _ENCODED_LINE.fullmatch(line))

@@ -38,6 +38,8 @@ _INVISIBLE = re.compile(
     "[\x00-\x09\x0b-\x1f\x7f-\xa0\xad\u034f\u061c\u2007\u200b-\u200f\u2028-\u202f\u2060-\u2069"
     "\ud800-\udfff\ufeff]"
 )
+# Normalizing takes time with the square of a run of accents, so it is done a few words at a time.
+_PIECE = re.compile(r".{1,300}\S{0,100}", re.S)
 
 
 def decode(data: bytes, charset: str | None) -> str:
@@ -52,7 +54,8 @@ def printable(text: str) -> str:
     """Without control codes, surrogates, direction overrides and zero-width padding."""
     if text.isascii() and text.isprintable():
         return text
-    return unicodedata.normalize("NFC", _INVISIBLE.sub(lambda found: _VISIBLE.get(found[0], ""), text))
+    pieces = _PIECE.findall(_INVISIBLE.sub(lambda found: _VISIBLE.get(found[0], ""), text))
+    return "".join(unicodedata.normalize("NFC", piece) for piece in pieces)
 
 
 def header_text(value: str) -> str:

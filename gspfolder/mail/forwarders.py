@@ -137,7 +137,8 @@ def _behind(name: str, alias: str) -> tuple[str, str]:
 
 
 def _people(field: str) -> list[tuple[str, str]]:
-    people = getaddresses([field]) or [("", "")]
+    nesting = field.count("(") + field.count(":")  # the parser recurses on comments and groups
+    people = (getaddresses([field]) if nesting < 200 else []) or [("", "")]
     return [(header_text(name)[:320], address.lower()[:254]) for name, address in people]
 
 

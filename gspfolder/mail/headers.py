@@ -163,4 +163,4 @@ def _keyword(mime: Mime, name: str) -> str:
 
 
 def _uncommented(value: str) -> str:
-    return _COMMENT.sub(" ", value) if "(" in value else value
+    return _COMMENT.sub(" ", value)

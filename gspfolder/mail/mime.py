@@ -10,6 +10,7 @@ import re
 from binascii import a2b_qp
 from codecs import BOM_UTF8
 from collections.abc import Iterator
+from email import message_from_bytes
 from email.message import Message as Part
 from functools import cached_property
 from itertools import islice
@@ -22,6 +23,8 @@ from gspfolder.mail.message import FETCH_CAP
 
 MAX_HEADER = 4000
 MAX_MIME_HEADER = 1000
+MAX_VALUES = 10  # of one field
+MAX_ANALYSED = 20_000  # bytes; mail-parser's time can grow with their square, so `email` splits longer bodies
 MAX_LINES = 10_000
 MAX_BOUNDARY_LINES = 500
 MAX_MULTIPARTS = 20
@@ -39,20 +42,7 @@ _CHARSET = re.compile(rb"""charset *= *["']?([\w.:-]+)""", re.I)
 _BOUNDARY = re.compile(rb'boundary\s*=\s*"?([^";\n]*)', re.I)
 _FIRST_BOUNDARY = re.compile(rb'^--([^\n"\\]{1,100}?) *\n(?i:content-type):', re.M)
 _MIME_HEADER = re.compile(rb"\n(?i:content-[a-z-]+):.*(?:\n[ \t].*)*")
-_DECLARED_BOUNDARY = re.compile(
-    rb'(\n(?i:content-type: *multipart/)[\w-]+;\s*boundary=)("?)([^"\s;\\]+)\2(?=[;\n])'
-)
-_BOUNDARY_LINE = re.compile(rb"\n--(\S+)")
 _MULTIPART = re.compile(rb"\n(?i:content-type:\s*multipart/)")
-_ENCODED_BODY = re.compile(
-    rb"(\n(?i:content-transfer-encoding: *(?:(base64)|quoted-printable))\n(?:.+\n){0,20}+\n)(?!--)"
-    rb"((?:.*+\n(?!--))*+)"
-)
-_BARE_TEXT = re.compile(  # the fields of an entity that is one text and no more
-    rb'(?:\ncontent-type: (text/(?:plain|html)(?:; ?charset=(?:[\w-]+|"[\w-]+"))?))?'
-    rb"(?:\ncontent-transfer-encoding: ([\w-]+))?\n\n",
-    re.I,
-)
 _LAST_CHARACTER = re.compile(rb"[\xc0-\xff][\x80-\xbf]{0,3}\Z")  # in UTF-8
 
 
@@ -74,7 +64,7 @@ class Mime:
 
     def get(self, name: str) -> str:
         """The first value that is not empty."""
-        for value in self.fields.get(name, ()):
+        for value in self.fields.get(name, ())[:MAX_VALUES]:
             if text := self._text(value[:MAX_HEADER]):
                 return text
         return ""
@@ -87,15 +77,18 @@ class Mime:
         self.fields[name] = [value.encode()]
 
     def parse(self, addresses: dict[str, str], with_body: bool) -> tuple[Part, dict[str, People]]:
-        """mail-parser's reading of the body and of these address fields, if they leave it anything to do."""
+        """mail-parser's reading of the body and of these address fields."""
         head = "".join(f"{name}: {value}\n" for name, value in addresses.items()).encode()
         entity = self._bounded(self._entity()) if with_body else b"\n\n"
-        if not addresses and (bare := _BARE_TEXT.match(entity)):
-            return _text_part(bare), {}
-        if self.get("content-type").lower().startswith("multipart/"):
-            entity = _with_numbered_boundaries(entity)
-        mail = parse_from_bytes(head + entity[1:])
-        return mail.message, {name: getattr(mail, name) for name in addresses}
+        if not addresses and self.get("content-type").lower().startswith("text/"):
+            fields, _, body = entity.partition(b"\n\n")  # Sparing the parser saves a tenth of a first sort.
+            part = message_from_bytes(fields[1:])
+            part.set_payload(body)
+            return part, {}
+        is_long = len(entity) > MAX_ANALYSED
+        mail = parse_from_bytes(head + (b"\n" if is_long else entity[1:]))
+        root = message_from_bytes(entity[1:]) if is_long else mail.message
+        return root, {name: getattr(mail, name) for name in addresses}
 
     def filename(self, part: Part) -> str:
         fields = [(name, value) for name, value in part.raw_items() if "name" in value.lower()]
@@ -136,7 +129,6 @@ class Mime:
     def _bounded(self, entity: bytes) -> bytes:
         """Parsing takes time for each part, and for each line times the depth at which it lies."""
         entity = _MIME_HEADER.sub(lambda field: field[0][:MAX_MIME_HEADER].rstrip(), entity)
-        entity = _ENCODED_BODY.sub(_unwrapped, entity)
         whole = len(entity)
         for line, most in ((b"\n", MAX_LINES), (b"\n--", MAX_BOUNDARY_LINES)):
             if entity.count(line) > most:
@@ -158,34 +150,6 @@ def _split(raw: bytes) -> tuple[bytes, bytes]:
     last = found.end() if (found := _LAST_FIELD.match(head)) else 0
     end = stray.start() if (stray := _STRAY_LINE.search(head, last)) else len(head)
     return _STRAY_LINE.sub(b"\n ", head[:end]), (head[end:] + gap + body).lstrip(b"\n")
-
-
-def _text_part(fields: re.Match[bytes]) -> Part:
-    part = Part()
-    for name, value in zip(("content-type", "content-transfer-encoding"), fields.groups(), strict=True):
-        if value:
-            part[name] = value.decode()
-    part.set_payload(fields.string[fields.end() :])
-    return part
-
-
-def _unwrapped(encoded: re.Match[bytes]) -> bytes:
-    """Without the line breaks that only the transfer encoding put in, which are most of a large message's."""
-    head, base64, body = encoded.groups()
-    return head + body.replace(b"\n" if base64 else b"=\n", b"")
-
-
-def _with_numbered_boundaries(entity: bytes) -> bytes:
-    """The parser compiles a pattern for each boundary that is new to it: a quarter of its time."""
-    numbered: dict[bytes, bytes] = {}
-
-    def declare(field: re.Match[bytes]) -> bytes:
-        new = numbered.setdefault(field[3], b"gspfolder.part.%d" % len(numbered))
-        numbered[field[3] + b"--"] = new + b"--"
-        return field[1] + new
-
-    entity = _DECLARED_BOUNDARY.sub(declare, entity)
-    return _BOUNDARY_LINE.sub(lambda line: b"\n--" + numbered.get(line[1], line[1]), entity)
 
 
 def _lost_boundary(content_type: bytes, body: bytes) -> bytes | None:

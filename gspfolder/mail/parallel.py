@@ -11,8 +11,7 @@ from gspfolder.mail.parse import parse
 from gspfolder.processes import Child, cores
 
 SHORT_RUN = 500  # fewer messages than this are parsed before a worker would have started
-BATCH = 200
-BATCH_BYTES = 2_000_000
+BATCH = 50
 MAX_WORKERS = 4
 
 
@@ -29,7 +28,7 @@ def parse_all(raws: Iterable[bytes]) -> Generator[Message, None, None]:
 def _in_workers(raws: Iterator[bytes], count: int) -> Iterator[Message]:
     workers: deque[_Worker] = deque()  # each holds one batch, the oldest first
     try:
-        while batch := _batch(raws):
+        while batch := [raw[:FETCH_CAP] for raw in islice(raws, BATCH)]:
             if len(workers) < count:
                 workers.append(_Worker())
                 done = []
@@ -43,16 +42,6 @@ def _in_workers(raws: Iterator[bytes], count: int) -> Iterator[Message]:
     finally:
         for worker in workers:
             worker.stop()
-
-
-def _batch(raws: Iterator[bytes]) -> list[bytes]:
-    batch, size = [], 0
-    for raw in islice(raws, BATCH):
-        batch.append(raw[:FETCH_CAP])
-        size += len(batch[-1])
-        if size >= BATCH_BYTES:
-            break
-    return batch
 
 
 class _Worker(Child):

@@ -20,10 +20,6 @@ MAX_RECIPIENTS = 100
 MAX_NAMES = 20
 MAX_ATTACHMENTS = 10
 MAX_TEXT_AND_QUOTED = 4000
-MAX_CACHED = 1000
-
-# Addresses are a third of mail-parser's work, and the same few From and To fields come again and again.
-_people_cache: dict[str, People] = {}
 
 _NAMED = re.compile(r'[<("]')  # a field without any of these holds bare addresses, which need no parser
 _QUOTE_OR_COMMENT = re.compile(r'"[^"]*"|\([^()]*\)')
@@ -90,14 +86,11 @@ def _message(mime: Mime, with_body: bool) -> Message:
 def _structure_and_people(mime: Mime, with_body: bool) -> tuple[Part, People, People]:
     """The MIME tree, the authors and the recipients, from one call of mail-parser."""
     fields = {"from": mime.get("from"), "to": _addressed(mime)}
-    known = {name: _people_cache.get(value) for name, value in fields.items()}
-    new = {name: value for name, value in fields.items() if known[name] is None}
-    root, named = mime.parse({name: value for name, value in new.items() if _NAMED.search(value)}, with_body)
-    if len(_people_cache) > MAX_CACHED:
-        _people_cache.clear()
-    for name, value in new.items():
-        known[name] = _people_cache[value] = _people(named.get(name, []), value)
-    return root, known["from"] or [], known["to"] or []
+    root, named = mime.parse(
+        {name: value for name, value in fields.items() if _NAMED.search(value)}, with_body
+    )
+    authors, recipients = (_people(named.get(name, []), value) for name, value in fields.items())
+    return root, authors, recipients
 
 
 class _Content:

@@ -143,7 +143,7 @@ def _concepts(word: str) -> frozenset[str]:
     word, known = _unaccented(word), _lexicon()
     found = set(known.get(word, ()))
     for start in range(len(word) - 4 if len(word) > 8 else 1):
-        if not 0 < start < 3 and word[start : start + 4] in _beginnings():
+        if not 0 < start < 3:
             prefixes = (word[start:end] + "*" for end in range(len(word), start + 3 + bool(start), -1))
             found.update(next((known[prefix] for prefix in prefixes if prefix in known), ()))
     return frozenset(found)
@@ -158,11 +158,6 @@ def _lexicon() -> dict[str, list[str]]:
         for entry in entries:
             found[entry].append(concept)
     return dict(found)
-
-
-@cache
-def _beginnings() -> set[str]:
-    return {entry[:4] for entry in _lexicon()}
 
 
 def strongest_words(message: Message, column: int) -> list[str]:

@@ -68,16 +68,6 @@ def test_input_is_read_in_the_calling_thread_and_not_far_ahead(workers):
     assert not workers()
 
 
-def test_large_messages_go_in_smaller_batches(monkeypatch):
-    monkeypatch.setattr(parallel, "BATCH_BYTES", 1000)
-    taken = []
-    raws = (taken.append(n) or b"Subject: %d\n\n" % n + b"x" * 1000 for n in count())
-    messages = parallel.parse_all(raws)
-    assert [int(message.subject) for message in islice(messages, 6)] == list(range(6))
-    messages.close()
-    assert len(taken) == parallel.SHORT_RUN + 3  # one with each worker, and one for the worker that is done
-
-
 @pytest.mark.parametrize("ending", ["os.kill(os.getpid(), 9)", "pass"])
 def test_workers_end_with_their_parent(ending):
     """They inherit its stdout, so run() returns only once they are gone."""
