@@ -328,8 +328,9 @@ class Server:
         return found
 
     def recipient_headers(self, uids: Sequence[int]) -> Iterable[bytes]:
-        """Of each sent message, the fields that say who wrote to whom, and its Message-ID."""
-        found, missing = self._fetch_readable(uids, "BODY.PEEK[HEADER.FIELDS (FROM TO CC BCC MESSAGE-ID)]")
+        """Of each sent message, the fields that say who wrote to whom, and in which thread."""
+        fields = "FROM TO CC BCC MESSAGE-ID IN-REPLY-TO REFERENCES"
+        found, missing = self._fetch_readable(uids, f"BODY.PEEK[HEADER.FIELDS ({fields})]")
         if len(missing) > MAX_WITHHELD:
             raise self._incomplete(missing)
         return [wire.section(data) or b"" for data in found.values()]

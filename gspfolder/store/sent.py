@@ -1,8 +1,10 @@
 """What the headers in Sent show: whom the owner writes to, from which addresses, and which messages."""
 
 import hashlib
+import json
 from collections.abc import Iterable
 
+from gspfolder.mail.message import Message
 from gspfolder.store.database import Database
 
 
@@ -16,6 +18,21 @@ def add_correspondents(db: Database, addresses: Iterable[str]) -> set[str]:
     """Returns those that are new."""
     query = "INSERT OR IGNORE INTO correspondents VALUES (?)"
     return {address for address in addresses if db.execute(query, (address,)).rowcount}
+
+
+def add_real_senders(db: Database, messages: Iterable[Message]) -> set[str]:
+    """Whoever is behind a reverse alias that the owner wrote to is a correspondent. Returns the new ones."""
+    query = "SELECT 1 FROM correspondents WHERE address = ?"
+    forwarded = (message for message in messages if message.reverse_alias and not message.dmarc_failed)
+    return add_correspondents(
+        db, [m.sender for m in forwarded if db.execute(query, (m.reverse_alias,)).fetchone()]
+    )
+
+
+def answered(db: Database, parents: Iterable[str]) -> list[int]:
+    """The stored messages that have these Message-IDs."""
+    query = "SELECT message FROM headers WHERE message_id IN (SELECT value FROM json_each(?))"
+    return [key for (key,) in db.execute(query, (json.dumps(list(parents)),))]
 
 
 def add_own_addresses(db: Database, addresses: Iterable[str]) -> None:

@@ -1,10 +1,12 @@
 """Learns whom the owner has written to, and which messages, from the headers in Sent."""
 
 import time
+from collections.abc import Iterable
 
 from gspfolder.account.context import CycleContext
 from gspfolder.imap import wire
 from gspfolder.store import mailboxes, messages, sent
+from gspfolder.store.database import Database
 from gspfolder.sync.messages import reopen
 
 
@@ -19,12 +21,25 @@ def read_sent(context: CycleContext, name: str) -> None:
         context.progress(f"Reading the recipients in {mailbox.path}", number * server.window, len(uids))
         headers = server.recipient_headers(window)
         with db:
-            recipients = {address for one in headers for address in wire.addresses(one, "to", "cc", "bcc")}
-            messages.predict_again(db, sent.add_correspondents(db, recipients))
-            sent.add_own_addresses(
-                db, {address for one in headers for address in wire.addresses(one, "from")}
-            )
-            sent.add_message_ids(db, map(wire.message_id, headers))
+            _note(db, headers)
             mailboxes.advance(db, mailbox.id, window[-1] + 1)
     with db:
         mailboxes.note_mirrored(db, mailbox.id, repr(status), None, time.time())
+
+
+def _note(db: Database, headers: Iterable[bytes]) -> None:
+    """Mail that is fetched later has its reverse alias looked up when it is stored."""
+    from gspfolder.mail.forwarders import RELAY_REPLIES
+    from gspfolder.mail.headers import references
+    from gspfolder.mail.mime import Mime
+
+    recipients, parents = set[str](), set[str]()
+    for header in headers:
+        addresses, parent = wire.addresses(header, "to", "cc", "bcc"), references(Mime(header))[-1:]
+        recipients.update(addresses, (f"<{one}>" for one in parent if RELAY_REPLIES in addresses))
+        parents.update(parent)
+        sent.add_own_addresses(db, wire.addresses(header, "from"))
+        sent.add_message_ids(db, [wire.message_id(header)])
+    new = sent.add_correspondents(db, recipients)
+    answered = [one.example.message for one in messages.load(db, sent.answered(db, parents))]
+    messages.predict_again(db, new | sent.add_real_senders(db, answered))
