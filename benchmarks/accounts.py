@@ -108,7 +108,6 @@ def measure(checkout: Path, server: Dovecot, mail: list[Letter], options: argpar
     with tempfile.TemporaryDirectory() as folder, socket.create_server(("127.0.0.1", 0)) as silent:
         with running(checkout, Path(folder), accounts) as daemon:
             print(f"  first sorts at once: {daemon.cycles(names)}, {daemon.peak_until_rest()}")
-            time.sleep(10)  # the daemon gives freed memory back this often
             print(f"  at rest: {daemon.peak_until_rest()}")
             print(
                 f"  new mail at once: {daemon.cycles(names, lambda: deliver(1))}, {daemon.peak_until_rest()}"

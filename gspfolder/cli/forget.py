@@ -1,18 +1,15 @@
 """gspfolder forget: remove an account's state and secret from this machine."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
+from pathlib import Path
 
 import typer
 
+from gspfolder.account.job import DAEMON_STAMP, LOGIN_STAMP, STORE, Job
+from gspfolder.account.locks import LOCK, store_lock
 from gspfolder.cli.context import AccountOption, YesOption, confirm, each_job, invocation, jobs
 from gspfolder.cli.output import progress, say
-
-if TYPE_CHECKING:
-    from pathlib import Path
-
-    from gspfolder.account.job import Job
+from gspfolder.config import load
+from gspfolder.imap.auth import secrets
 
 
 def forget(ctx: typer.Context, account: AccountOption = None, yes: YesOption = False) -> None:
@@ -20,10 +17,6 @@ def forget(ctx: typer.Context, account: AccountOption = None, yes: YesOption = F
 
     Mail and folders on the server stay as they are, and can no longer be undone.
     """
-    from gspfolder.account.job import STORE
-    from gspfolder.config import load
-    from gspfolder.imap.auth import secrets
-
     config, _ = load(invocation(ctx).config_path())
     strays = {store.parent.name for store in config.state_dir.glob(f"*/{STORE}")} - config.accounts.keys()
     chosen = [] if account in strays else jobs(ctx, account)
@@ -45,13 +38,11 @@ def forget(ctx: typer.Context, account: AccountOption = None, yes: YesOption = F
 
 
 def _remove_state(folder: Path) -> bool:
-    from gspfolder.account.job import DAEMON_STAMP, LOGIN_STAMP, STORE
-    from gspfolder.account.locks import LOCK, store_lock
-
     if not folder.exists():
         return False
     with progress() as report, store_lock(folder, report):
         # Only our own files: state_dir may be a folder that holds other things.
+        # The stamp goes first, or a running daemon would rebuild the store.
         stores = list(folder.glob(f"{STORE}*"))
         for path in (folder / DAEMON_STAMP, *stores, folder / LOCK, folder / LOGIN_STAMP):
             path.unlink(missing_ok=True)

@@ -1,18 +1,17 @@
 """gspfolder run: the daemon, or one cycle."""
 
-from __future__ import annotations
-
 import os
-from typing import TYPE_CHECKING, Annotated
+from dataclasses import asdict
+from typing import Annotated
 
 import typer
 
+from gspfolder.account.errors import as_error, record_failure
+from gspfolder.account.job import Job
 from gspfolder.cli.context import AccountOption, JsonOption, each_account, invocation, jobs
 from gspfolder.cli.output import emit_json, progress, say, tell
 from gspfolder.errors import UsageError
-
-if TYPE_CHECKING:
-    from gspfolder.account.job import Job
+from gspfolder.service.stopping import Stopped, stoppable
 
 
 def run(
@@ -42,11 +41,7 @@ def run(
 
 
 def _once(ctx: typer.Context, account: str | None, as_json: bool, backlog: bool) -> None:
-    from dataclasses import asdict
-
-    from gspfolder.account.errors import as_error, record_failure
     from gspfolder.service.cycle import cycle, summary
-    from gspfolder.service.stopping import Stopped, stoppable
 
     def one_cycle(job: Job) -> dict[str, object]:
         try:

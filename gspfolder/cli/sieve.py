@@ -1,20 +1,17 @@
 """gspfolder sieve: a script that files on the server, at delivery."""
 
-from __future__ import annotations
-
 import io
 import sys
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
+from gspfolder.account.job import Job
 from gspfolder.cli.context import AccountOption, each_job, jobs
 from gspfolder.cli.output import progress, tell
 from gspfolder.errors import UsageError
 from gspfolder.filing.sieve import Paste
-
-if TYPE_CHECKING:
-    from gspfolder.account.job import Job
+from gspfolder.store.database import read_store
 
 
 def sieve(
@@ -35,7 +32,6 @@ def sieve(
 
 def _print_script(job: Job, paste: Paste | None) -> None:
     from gspfolder.reports import sieve
-    from gspfolder.store.database import read_store
 
     with read_store(job.database) as db, progress() as report:
         result = sieve.sieve(db, job, report, paste)

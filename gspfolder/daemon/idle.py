@@ -21,7 +21,10 @@ log = logging.getLogger(__name__)
 
 
 def listen(job: Job, position: int, wake: Callable[[], None], healthy: threading.Event) -> None:
-    """Runs for ever. Connects only while cycles succeed, so it never repeats a refused password."""
+    """Watches the mailbox at this position in `watch`, and calls `wake` when it changes.
+
+    It connects only while cycles succeed, so that it never repeats a refused password.
+    """
     failures = 0
     while healthy.wait():
         connected = time.monotonic()

@@ -41,7 +41,7 @@ def _signed_in(name: str, account: Account, secret: str) -> IMAPClient:
     try:
         sign_in(client, name, account, secret)
     except BaseException:
-        _drop(client)
+        hang_up(client)
         raise
     return client
 
@@ -65,7 +65,7 @@ def _open(account: Account) -> IMAPClient:
         client.socket().settimeout(TIMEOUT)
     except (OSError, UnicodeError, IMAPClient.Error, GspfolderError) as error:
         if client is not None:
-            _drop(client)
+            hang_up(client)
         raise (
             error if isinstance(error, GspfolderError) else GspfolderError(_explain(error, account))
         ) from None
@@ -132,6 +132,6 @@ def _explain(error: Exception, account: Account) -> str:
     )
 
 
-def _drop(client: IMAPClient) -> None:
+def hang_up(client: IMAPClient) -> None:
     with contextlib.suppress(OSError):
         client.shutdown()

@@ -23,7 +23,7 @@ from imapclient.exceptions import ProtocolError
 from gspfolder.config import Account
 from gspfolder.errors import GspfolderError, Throttled
 from gspfolder.imap import internals, quirks, wire
-from gspfolder.imap.connect import connect
+from gspfolder.imap.connect import connect, hang_up
 from gspfolder.imap.failures import ConnectionLost, OverLimit, ServerBye, Unavailable, classify
 from gspfolder.imap.failures import Refused as Refused
 from gspfolder.mail.message import FETCH_CAP, Summary
@@ -106,7 +106,7 @@ class Server:
     def in_windows(self, numbers: Iterable[int], run: Callable[[str], T], size: int = 0) -> list[T]:
         """run(set) for each window of the numbers, from the top down. It must be safe to repeat.
 
-        An expunge meanwhile shifts sequence numbers down, into the part that is still to come.
+        That order misses nothing if an expunge meanwhile shifts the sequence numbers down.
         """
         left, results = sorted(numbers), []
         while left:
@@ -133,10 +133,6 @@ class Server:
     def idle(self, seconds: float) -> None:
         """Wait for news of the open mailbox, for this long at most."""
         self.call("IDLE", internals.idle, self.client, seconds)
-
-    def hang_up(self) -> None:
-        with suppress(OSError):
-            self.client.shutdown()
 
     # What the server can do
 
@@ -309,9 +305,7 @@ class Server:
         identity = "X-GM-MSGID" if self.gmail else f"BODY.PEEK[HEADER.FIELDS ({wire.IDENTIFYING_HEADERS})]"
         summaries = []
         for window in wire.windows(uids, self.window):
-            found, missing = self._fetch_readable(window, f"FLAGS INTERNALDATE RFC822.SIZE {identity}")
-            if len(missing) > MAX_WITHHELD and not found:
-                raise self._incomplete(missing)
+            found, _ = self._fetch_readable(window, f"FLAGS INTERNALDATE RFC822.SIZE {identity}")
             summaries += [wire.summary(uid, data) for uid, data in sorted(found.items())]
         return summaries
 
@@ -336,9 +330,7 @@ class Server:
         return [wire.section(data) or b"" for data in found.values()]
 
     def _sections(self, uids: Sequence[int], item: str) -> dict[int, bytes]:
-        found, missing = self._fetch_readable(uids, item)
-        if len(missing) > MAX_WITHHELD and not found:
-            raise self._incomplete(missing)
+        found, _ = self._fetch_readable(uids, item)
         return {uid: wire.section(data) or b"" for uid, data in found.items()}
 
     def _fetch_set(self, uid_set: str, items: str, *modifiers: str) -> Fetched:
@@ -387,8 +379,7 @@ class Server:
                 if not server_works or len(batch) == 1:
                     self._require_another(items, failed, batch, found)
                     server_works = True
-                spent = self._failed_fetches >= MAX_FAILED_FETCHES or self._reconnects >= MAX_RECONNECTS
-                if spent:
+                if self._failed_fetches >= MAX_FAILED_FETCHES or self._reconnects >= MAX_RECONNECTS:
                     failed.update(batch, *batches)
                     break
                 if len(batch) == 1:
@@ -397,10 +388,12 @@ class Server:
                     batches += _split(batch, begun)
         missing = failed | self._complete(found, set(uids) - failed, items)
         self.withheld[self.selected.name] |= missing
+        if len(missing) > MAX_WITHHELD and not found:
+            raise self._incomplete(missing)
         return found, missing
 
     def _require_another(self, items: str, failed: set[int], batch: list[int], found: Fetched) -> None:
-        """Tell a bad message from a failing server, whatever its words: raise unless it serves another."""
+        """Tells a bad message from a failing server: raises unless the server gives some other message."""
         assert self.selected
         suspects = failed | self.withheld[self.selected.name] | {batch[0]}
         others = sorted(self._existing(self._listing or ()) - suspects)
@@ -422,7 +415,7 @@ class Server:
             self._reconnects += 1
             if self._reconnects > MAX_RECONNECTS + 2:
                 raise _throttled(failure)
-            self.hang_up()
+            hang_up(self.client)
             self.client = self._connect()
             self.identify()
             self._reopen()
@@ -470,4 +463,4 @@ def open_server(name: str, account: Account, writable: bool = False) -> Iterator
         with suppress(imaplib.IMAP4.error, OSError):
             server.client.logout()
     finally:
-        server.hang_up()
+        hang_up(server.client)

@@ -17,6 +17,7 @@ from gspfolder.filing.sieve.conditions import Condition
 from gspfolder.filing.sieve.script import Target, Writer
 from gspfolder.filing.sieve.search import MIN_MATCHES, MIN_PRECISION, Sample, find_rules
 from gspfolder.imap.quirks import GMAIL_MAILBOXES, PROTON_FOLDERS
+from gspfolder.learning.isolation import without_failing
 from gspfolder.learning.predict import Predictor
 from gspfolder.learning.streams import Match, StreamEntry
 from gspfolder.learning.types import CHUNK, UNLABELLED, Example, LabelSource, Prediction
@@ -121,7 +122,8 @@ class _StoredMail:
             self.total += len(stored)
             for one in stored:
                 self._note_owner(one.example.message)
-            yield from self._predicted([one for one in stored if self._meets_rules(one.example.message)])
+            tested = [one for one in stored if self._meets_rules(one.example.message)]
+            yield from without_failing(lambda some: list(self._predicted(some)), tested)
 
     def aimed_at_owner(self) -> list[Condition]:
         """A script cannot look into Sent, so it knows a reply by the host in its parent's Message-ID."""

@@ -170,6 +170,17 @@ def test_one_stored_message_that_needed_the_owner_costs_the_rule(house):
     assert deliver(house, letters.raw("garden", 200)).folder == "INBOX"
 
 
+def test_forwarded_mail_gets_no_rule(house):
+    """The store has the real sender, but the server sees the forwarder's From."""
+    forwarded = {
+        "From": "shop@sam.anonaddy.com",
+        "X-AnonAddy-Original-Sender": "hi@larkspur.example",
+    }
+    house.sorted(letters.letters("adverts", 14, headers=forwarded) + history("essays"))
+    ran = install(house)
+    assert "covers 14 of 28" in ran.err and "larkspur" not in ran.out
+
+
 def test_a_script_stays_within_what_cyrus_takes(cyrus, tmp_path):
     """A long `keep` leaves room for only some rules, and those that file the most get it."""
     with closing(cyrus.owner()) as owner:
