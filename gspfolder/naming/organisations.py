@@ -132,7 +132,7 @@ def _parts(shown: str) -> list[str]:
     """A display name's parts, after the whole unless that starts with a person, as "Ann from Acme" does."""
     parts = _PARTS.split(shown)
     whole = [] if len(parts) > 1 and is_personal_name(parts[0]) else [_VIA.sub("", shown)]
-    return list(dict.fromkeys(filter(None, map(_cleaned, (*whole, *reversed(parts))))))
+    return list(dict.fromkeys(filter(None, map(_cleaned, (*whole, *parts[1:], parts[0])))))
 
 
 def _shown(mail: Sequence[Message]) -> Counter[str]:
@@ -152,9 +152,8 @@ def _displayed(label: str, mail: Sequence[Message]) -> str:
     for shown, size in _shown(mail).most_common(parameters.NAME_SAMPLE):
         for name in _parts(shown):
             keys = (_squashed(word) for word in words(name) if word.isalpha() and not is_stop(word, "en"))
-            shares = (
-                any(len(key) > 2 and key in label for key in keys) and name.casefold() not in given_names()
-            )
+            ends = (label.startswith(key) or label.endswith(key) for key in keys if len(key) > 2)
+            shares = any(ends) and name.casefold() not in given_names()
             exact = _squashed(name) == label
             if exact or shares:
                 # "Ann Lee" is a better name than "Lee", which is what is left of "Team Lee".

@@ -13,6 +13,7 @@ Pattern = frozenset[int]
 
 MIN_LENGTH = 2
 MAX_PATTERNS = 6_000
+MAX_PATTERNS_PER_SENTENCE = 20
 MAX_STEPS = 3_000_000
 """The mining bound. Long, nearly equal subjects have exponentially many closed patterns."""
 
@@ -29,8 +30,8 @@ def mine(sentences: Iterable[Sentence], min_sup: int, *, min_length: int = MIN_L
     order = count()
     total = sum(weight for _, weight in rows)
     queue = [(-total, next(order), -1, frozenset[int](), rows)] if total >= min_sup else []
-    steps = 0
-    while queue and len(found) < MAX_PATTERNS and steps < MAX_STEPS:
+    steps, most = 0, min(MAX_PATTERNS, MAX_PATTERNS_PER_SENTENCE * total)
+    while queue and len(found) < most and steps < MAX_STEPS:
         negative, _, added, parent, rows = heapq.heappop(queue)
         holders: defaultdict[int, list[_Row]] = defaultdict(list)
         for row in rows:

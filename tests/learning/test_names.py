@@ -2,6 +2,7 @@ import re
 import unicodedata
 from contextlib import nullcontext
 from dataclasses import replace
+from random import Random
 
 import numpy as np
 import pytest
@@ -9,11 +10,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from gspfolder.features.corpus import Corpus
-from gspfolder.naming.sources import Namer
+from gspfolder.naming.sources import Mail, Namer
 from gspfolder.naming.validate import overlap, safe, twin
 from gspfolder.sections import Section
 from gspfolder.settings import Settings
-from tests.learning.mailbox import PEOPLE, mail, paths
+from tests.learning.mailbox import PEOPLE, WORDS, mail, paths
 from tests.text import hostile
 
 OTHER = mail("chat", 20)
@@ -111,6 +112,15 @@ def test_an_error_while_naming_costs_only_that_name(broken, monkeypatch):
     found = paths(mail("statement", 12) + mail("list", 12))
     assert all(path.startswith("Transactions/") for path in found[:12])
     assert set(found[12:]) == {"Lists/kernel-hackers"}
+
+
+def test_long_and_nearly_equal_subjects_have_few_patterns_to_name_a_folder_by(monkeypatch):
+    random, weighed = Random(0), []
+    subjects = [" ".join(w for w in WORDS.split()[:30] if random.random() > 0.06) for _ in range(50)]
+    messages = [replace(m, subject=subject) for m, subject in zip(mail("chat", 50), subjects, strict=True)]
+    monkeypatch.setattr(Mail, "precision", lambda _, pattern: weighed.append(pattern) or 1)
+    assert Namer(Corpus.read(messages, Settings())).shown_patterns(np.arange(50))
+    assert len(weighed) <= 1000
 
 
 @pytest.mark.parametrize("seed", range(12))
