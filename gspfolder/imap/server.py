@@ -323,7 +323,7 @@ class Server:
 
     def recipient_headers(self, uids: Sequence[int]) -> Iterable[bytes]:
         """Of each sent message, the fields that say who wrote to whom, and in which thread."""
-        fields = "FROM TO CC BCC MESSAGE-ID IN-REPLY-TO REFERENCES"
+        fields = "FROM TO CC BCC MESSAGE-ID IN-REPLY-TO REFERENCES SUBJECT"
         found, missing = self._fetch_readable(uids, f"BODY.PEEK[HEADER.FIELDS ({fields})]")
         if len(missing) > MAX_WITHHELD:
             raise self._incomplete(missing)

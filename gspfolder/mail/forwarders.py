@@ -6,6 +6,7 @@ really came from, and "the bank by way of this forwarder" is another origin than
 
 import re
 from email.utils import getaddresses, quote
+from hashlib import sha256
 
 from gspfolder.mail import headers
 from gspfolder.mail.decoding import header_text
@@ -60,6 +61,8 @@ _BANNER = re.compile(
     r"|^DuckDuckGo (?:removed|did not detect) .*",
     re.M,
 )
+_REPLY = r"(?:re|aw|sv|antw|r|odp) ?[:：]"
+_PREFIXES = re.compile(rf"^(?:{_REPLY} ?|\[[^\]]*\] ?)+")
 # A forge names the project in the subject, and says in the footer why it wrote.
 _PROJECT = re.compile(r"\[(([\w.-]{1,60})/([\w.-]{1,100}))\]")
 _REASON = re.compile(r"^You(?: are|'re) receiving this (?:email )?because (.+)", re.M)
@@ -89,6 +92,10 @@ def restore(mime: Mime) -> tuple[str, str]:
     mime.set("from", f'"{quote(name)}" <{sender}>')
     if service == "SimpleLogin":
         _restore_recipients(mime, host)
+    elif service == "Relay" and re.match(
+        rf"(?:\[[^\]]*\] *)?{_REPLY}", header_text(mime.get("subject")), re.I
+    ):
+        mime.fields.setdefault("in-reply-to", [f"<{thread_id(mime)}>".encode()])
 
     # Anyone can have an address at Apple or DuckDuckGo, and a sender chooses their own display name.
     vouched = ("from" in saved and service != "DuckDuckGo") or _alike(sender, _behind("", alias)[1])
@@ -96,6 +103,12 @@ def restore(mime: Mime) -> tuple[str, str]:
     if service == "addy" and "reply-to" in mime.fields:
         reverse_alias = _people(mime.get("reply-to"))[0][1]
     return f"{service} {host if vouched else alias}", reverse_alias
+
+
+def thread_id(mime: Mime) -> str:
+    """Relay drops the thread's ids. This one stands for the subject, in a reply and in the owner's mail."""
+    topic = _PREFIXES.sub("", " ".join(header_text(mime.get("subject")).casefold().split()))
+    return f"{sha256(topic.encode()).hexdigest()[:20]}@subject.invalid"
 
 
 def restore_text(mime: Mime, text: str) -> str:

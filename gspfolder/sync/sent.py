@@ -29,14 +29,18 @@ def read_sent(context: CycleContext, name: str) -> None:
 
 def _note(db: Database, headers: Iterable[bytes]) -> None:
     """Mail that is fetched later has its reverse alias looked up when it is stored."""
-    from gspfolder.mail.forwarders import RELAY_REPLIES
+    from gspfolder.mail.forwarders import RELAY_REPLIES, thread_id
     from gspfolder.mail.headers import references
     from gspfolder.mail.mime import Mime
 
     recipients, parents = set[str](), set[str]()
     for header in headers:
-        addresses, parent = wire.addresses(header, "to", "cc", "bcc"), references(Mime(header))[-1:]
-        recipients.update(addresses, (f"<{one}>" for one in parent if RELAY_REPLIES in addresses))
+        mime, addresses = Mime(header), wire.addresses(header, "to", "cc", "bcc")
+        parent = references(mime)[-1:]
+        if RELAY_REPLIES in addresses:
+            addresses.update(f"<{one}>" for one in parent)
+            sent.add_message_ids(db, [thread_id(mime)])
+        recipients.update(addresses)
         parents.update(parent)
         sent.add_own_addresses(db, wire.addresses(header, "from"))
         sent.add_message_ids(db, [wire.message_id(header)])
