@@ -41,8 +41,7 @@ class BlockWeights(NamedTuple):
 
 
 FILING_WEIGHTS = BlockWeights(1, 0.4, 0.35, 0.1, 0.6, 0.15, 0.1, 0.5)
-CLUSTERING_WEIGHTS = BlockWeights(1, 0.1, 0.27, 0.05, 0.8, 0.16, 0.05, 0.5)  # topics show in words and people
-OWN_FOLDER_WEIGHTS = BlockWeights(1, 0.5, 0.6, 0.1, 0.8, 0.35, 0.2, 0.5)
+CLUSTERING_WEIGHTS = BlockWeights(1, 0, 0.27, 0.05, 0.8, 0.16, 0.05, 0.5)  # topics show in words and people
 DAMPING = BlockWeights(12, 0, 0, 3, 10, 4, 6, 0)  # a block much shorter than this is not scaled up to 1
 RARITY = 0.3  # the power by which rare features count more than in plain IDF
 SUBJECT_REPEATS = 2.0  # a subject word counts as this many words of the text
@@ -122,6 +121,7 @@ DISCUSSION_REPLIES = 0.1  # the share of replies from which a list is a discussi
 # ---- Clustering people's mail
 DIMENSIONS, MIN_DIMENSIONS = 210, 20  # of the latent space
 MESSAGES_PER_DIMENSION = 4
+SVD_ITERATIONS = 2  # of the randomized SVD
 SEED_COHESION = 0.7  # the mean cosine within a GSP group that starts as one cluster
 THREAD_DAMPING = 0.2  # the power by which a long thread counts less than its messages
 LOOSEST_CUT, TIGHTEST_CUT, CUTS = 0.13, 0.7, 22  # the similarities at which the dendrogram may be cut
@@ -143,18 +143,15 @@ CORRECTION_WEIGHT = 2.0
 ONE_ORIGIN = 0.8  # the share from which a folder is one sender's or list's
 
 # ---- What a folder remembers of deleted mail
-PROTOTYPES, PROTOTYPE_FEATURES, PROTOTYPE_SAMPLE = 4, 200, 300
-PROTOTYPE_COSINE = 0.5  # from which messages share a prototype
-PROTOTYPE_MESSAGES = 4  # the fewest with a prototype of their own
-PROTOTYPE_WEIGHT = 30  # the most messages that a prototype counts as
-ENOUGH_EXAMPLES = 40  # prototypes stand in when under half of a folder's examples, or of these, are left
+CENTROID_WEIGHT = 30  # the most messages that a remembered centroid counts as
+ENOUGH_EXAMPLES = 40  # it stands in when under half of a folder's examples, or of these, are left
 REMEMBERED_CORRECTIONS, CORRECTION_FEATURES = 9, 64
 
 # ---- The classifiers
 SVM_C = 0.3
 SELECTED_FEATURES = 20_000  # by information gain
 MIN_WEIGHTS, MAX_WEIGHTS, WEIGHTS_PER_EXAMPLE = 5_000, 400_000, 60  # that are stored, over all classes
-EMPTY_ROW_WEIGHT = 20  # of the counter-example that stands for "none of these"
+EMPTY_ROW_COST = 20  # of the counter-example that stands for "none of these"
 NO_FOLDER_WEIGHT = 0.5  # mail without a folder may yet belong to one
 SMALL_FOLDER, SMALL_FOLDER_WEIGHT = 30, 3  # below this size a folder's examples weigh more, up to this
 MIN_SCORE = -0.42
@@ -166,20 +163,13 @@ CONFIDENCE_SLOPE = 3.0  # from the margin to a confidence, which is 0.5 at the t
 RULE_MARGIN = 0.8  # of mail that follows its stream or thread
 
 # ---- The owner's own folders
-OWN_C, OWN_MAX_C = 0.2, 2
-OWN_FEW = 200  # with fewer examples C is raised, or no score would reach the threshold
-OWN_HALF_LIFE, OWN_OLDEST_WEIGHT = 0.2, 0.4  # of an example's weight, as a share of the history
-OWN_HABIT_HALF_LIFE = 0.05  # of the extra weights that only recent mail trains
-MIN_RECENCY = 0.02  # the weight below which mail no longer trains them
-OWN_HISTORY_PADDING = 100  # added to the length of the history, so that a short one is all recent
-OWN_INBOX_WEIGHT = 0.2  # the inbox holds mail that the owner has yet to file, so it is weak evidence
-OWN_PRECISION = 0.96  # on past mail; new mail is a little harder
-OWN_ASSUMED_MISTAKES = 0.5  # added to those that were seen, so that a few right answers prove nothing
-OWN_MISTAKE_LEAD = 0.1  # if no margin is precise enough, it is this much above the surest mistake
-OWN_HELD_OUT = 0.3  # the latest share of the history, on which the margin is set
-OWN_HOPELESS = 0.7  # with a lower precision in its surer half, nothing is filed
-OWN_MIN_HISTORY = 60  # below this the cautious margin is used
-OWN_MIN_SCORE, OWN_MIN_MARGIN, OWN_CAUTIOUS_MARGIN = -0.1, 0.6, 1.2
+HALF_LIFE, OLDEST_WEIGHT = 0.2, 0.5  # of an example's weight; the half-life is a share of the history
+HABIT_HALF_LIFE = 0.05  # of the second weights, which only recent mail trains
+HISTORY_PADDING = 100  # added to the length of the history, so that a short one is all recent
+OWN_HELD_OUT, OWN_PRECISION = 0.3, 0.96  # the margin is set to file this latest share so precisely
+OWN_MARGINS = 0.6, 1.5  # the least and the most that it is set to
+OWN_MIN_HISTORY, OWN_CAUTIOUS_MARGIN = 60, 1.2  # with fewer messages, this margin is used
+OWN_MIN_SCORE = -0.1
 
 # ---- Names
 NAME_SHARE = 0.55  # of a folder that its name is true of: over half, because the folder will grow

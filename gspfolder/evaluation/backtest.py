@@ -10,8 +10,7 @@ from gspfolder.evaluation import hierarchy
 from gspfolder.evaluation.scores import share
 from gspfolder.features.arrays import Floats, Mask
 from gspfolder.features.corpus import Corpus
-from gspfolder.features.vectorizer import count
-from gspfolder.learning import classifier
+from gspfolder.learning.classifier import Classifier, Guess
 from gspfolder.mail.message import Message
 from gspfolder.progress import Progress, no_progress
 from gspfolder.settings import Settings
@@ -61,8 +60,8 @@ def outcomes(
         zip(messages, folders, strict=True), key=lambda p: (p[0].date or 0, content_hash(p[0]), p[1])
     )[-parameters.OWN_FOLDER_SAMPLE :]
     ids = {path: id_ for id_, path in enumerate(sorted(set(folders)))}
-    right: list[Mask] = [np.empty(0, bool)]
-    margins: list[Floats] = [np.empty(0)]
+    guesses: list[Guess] = []
+    truth: list[int] = []
     for tenth in range(5, 10):
         progress("Trying your folders", tenth - 5, 5)
         start, end = len(history) * tenth // 10, len(history) * (tenth + 1) // 10
@@ -70,23 +69,15 @@ def outcomes(
         if not past or start == end:
             continue
         corpus = Corpus.read([message for message, _ in past], settings, filed=range(len(past)))
-        vectors = corpus.vectorizer.vectors(
-            count(corpus.preprocessor.read([message for message, _ in history[start:end]]))
-        )
-        labels = np.array([ids[path] for _, path in past])
-        known, new = (
-            corpus.vectorizer.reweighted(rows, parameters.OWN_FOLDER_WEIGHTS)
-            for rows in (corpus.vectors, vectors)
-        )
+        new = corpus.vectors_of([message for message, _ in history[start:end]])
         if by_node:
-            paths, leads = hierarchy.grow(known, [path for _, path in past]).classify(new)
-            guesses, margin = (
-                np.array([ids.get(path, -1) for path in paths]),
-                leads - parameters.OWN_CAUTIOUS_MARGIN,
+            paths, leads = hierarchy.grow(corpus.vectors, [path for _, path in past]).classify(new)
+            guesses += map(
+                Guess, (ids.get(path, -1) for path in paths), leads - parameters.OWN_CAUTIOUS_MARGIN
             )
         else:
-            flat = classifier.for_own_folders(known, labels, np.ones(len(past)), ids.values(), corpus.days)
-            guesses, margin = flat.predict(new)
-        right.append(guesses == [ids[path] for _, path in history[start:end]])
-        margins.append(margin)
-    return np.concatenate(right), np.concatenate(margins)
+            labels, ones = np.array([ids[path] for _, path in past]), np.ones(len(past))
+            flat = Classifier.train(corpus.vectors, labels, ones, (), ids.values(), np.isnan(corpus.days))
+            guesses += flat.predict(new)
+        truth += [ids[path] for _, path in history[start:end]]
+    return np.equal([g.label for g in guesses], truth), np.array([g.margin for g in guesses])

@@ -13,13 +13,11 @@ import numpy as np
 from gspfolder import parameters
 from gspfolder.errors import UsageError
 from gspfolder.evaluation import paper
-from gspfolder.features import vectorizer
 from gspfolder.features.arrays import Ints, Rows, by_label, means
 from gspfolder.features.corpus import Corpus
 from gspfolder.features.threads import threads
-from gspfolder.learning import classifier
 from gspfolder.learning.clustering import agglomerate, keeping_every_label
-from gspfolder.learning.svm import Linear
+from gspfolder.learning.svm import Linear, balanced_costs
 from gspfolder.learning.types import CHUNK
 from gspfolder.mail.message import Message
 from gspfolder.naming import render
@@ -94,19 +92,19 @@ class FixedK:
         return keeping_every_label(svm.classes[best[thread]], clusters)
 
     def _svm(self, labels: Ints) -> Linear:
-        return classifier.train_svm(
-            self.corpus.vectors, labels, np.ones(len(labels)), set(labels.tolist()), self._progress
-        )
+        classes = set(labels.tolist())
+        costs = balanced_costs(np.ones(len(labels)), labels, classes)
+        return Linear.train(self.corpus.vectors, labels, costs, classes, self._progress)
 
     def _spread(self, labels: Ints) -> Ints:
         """From the clustered sample to every message."""
         found = [labels]
         if self._rest:
-            svm, corpus = self._svm(labels), self.corpus
+            svm = self._svm(labels)
             for start in range(0, len(self._rest), CHUNK):
                 self._progress("Choosing folders", start, len(self._rest))
-                counts = vectorizer.count(corpus.preprocessor.read(self._rest[start : start + CHUNK]))
-                found.append(svm.classes[svm.scores(corpus.vectorizer.vectors(counts)).argmax(axis=1)])
+                vectors = self.corpus.vectors_of(self._rest[start : start + CHUNK])
+                found.append(svm.classes[svm.scores(vectors).argmax(axis=1)])
         return np.concatenate(found)[self._copies]
 
     def _candidates(self, method: Method, namer: Namer, rows: Ints) -> Iterator[str]:

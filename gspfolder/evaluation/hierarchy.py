@@ -9,8 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from gspfolder.features.arrays import Floats, Ints, Rows, by_label
-from gspfolder.learning.classifier import train_in_order
-from gspfolder.learning.svm import Linear, best_two, informative
+from gspfolder.learning.svm import Linear, balanced_costs, best_two, informative
 
 Path = tuple[str, ...]
 
@@ -57,8 +56,8 @@ def grow(vectors: Rows, paths: Sequence[Path], at: Path = ()) -> Node:
     columns = np.unique(
         np.concatenate([informative(vectors, labels, FEATURES_PER_NODE), *(c.columns for c in children)])
     )
-    svm = train_in_order(vectors, labels, range(len(children)), np.ones(len(labels)), columns)
-    sample_weight = np.where(svm.scores(vectors).argmax(axis=1) == labels, 1, BOOST)
-    return Node(
-        at, children, train_in_order(vectors, labels, range(len(children)), sample_weight, columns), columns
-    )
+    classes = range(len(children))
+    costs = balanced_costs(np.ones(len(labels)), labels, classes)
+    svm = Linear.train(vectors, labels, costs, classes, columns=columns)
+    costs[svm.scores(vectors).argmax(axis=1) != labels] *= BOOST
+    return Node(at, children, Linear.train(vectors, labels, costs, classes, columns=columns), columns)

@@ -46,7 +46,11 @@ def gsp_pcl(words: Rows, classes: Sequence[list[int]], k: int, seed: int) -> Int
     for _ in range(MAX_ITERATIONS if classes else 0):
         taught = labels != OTHER
         svm = Linear.train(
-            words[taught], labels[taught], range(len(classes)), c=1, columns=np.arange(words.shape[1])
+            words[taught],
+            labels[taught],
+            np.ones(taught.sum()),
+            range(len(classes)),
+            columns=np.arange(words.shape[1]),
         )
         best, score, _ = best_two(svm.scores(words[unmatched]))
         classified = np.where(expit(SLOPE * score) >= MIN_CLASS_PROB, best, OTHER)

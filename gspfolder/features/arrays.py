@@ -31,6 +31,11 @@ def means(rows: Rows, members: Sequence[Ints]) -> Rows:
     )
 
 
+def similarity(centroids: Rows, vectors: Rows) -> Floats:
+    """The dot products, with one row for each vector and one column for each centroid."""
+    return np.asarray((centroids @ vectors.T).T.toarray())
+
+
 def normalize(rows: Rows) -> Rows:
     """Rows scaled to length 1; empty rows stay empty."""
     from sklearn import preprocessing  # slow to import, and only training needs it

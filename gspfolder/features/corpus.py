@@ -10,7 +10,7 @@ import numpy as np
 from gspfolder import parameters
 from gspfolder.features.arrays import Floats, Ints, Mask, Rows, normalize
 from gspfolder.features.documents import Document, Preprocessor
-from gspfolder.features.vectorizer import Block, Vectorizer, count, header_features
+from gspfolder.features.vectorizer import Block, Vectorizer, block_of, count, header_features
 from gspfolder.mail.message import Message
 from gspfolder.progress import Progress, no_progress
 from gspfolder.sections.authors import Author
@@ -49,7 +49,11 @@ class Corpus:
     @cached_property
     def words(self) -> Rows:
         """Each message's words, with length 1."""
-        return normalize(self.vectorizer.only(self.vectors, Block.WORD))
+        return normalize(self.vectors[:, np.flatnonzero(block_of(self.vectorizer.features) == Block.WORD)])
+
+    def vectors_of(self, messages: Sequence[Message]) -> Rows:
+        """Of other mail than the corpus's own."""
+        return self.vectorizer.vectors(count(self.preprocessor.read(messages)))
 
     def written_by(self, author: Author) -> Mask:
         return np.array([document.author is author for document in self.documents], bool)

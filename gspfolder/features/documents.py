@@ -1,36 +1,36 @@
 """Messages to documents, using what was learned about how this mailbox writes."""
 
-from collections.abc import Iterator, Sequence, Set
+from collections.abc import Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass
-from functools import lru_cache
-from typing import Self
+from functools import cached_property, lru_cache
+from typing import Any, Self
 
 from gspfolder import parameters
 from gspfolder.features.origins import DAY
-from gspfolder.features.packing import Arrays
 from gspfolder.mail.message import Message
 from gspfolder.patterns.mining import Sentence
-from gspfolder.progress import Progress, no_progress
+from gspfolder.progress import Progress
 from gspfolder.sections.authors import Author, Authors
 from gspfolder.settings import Settings
 from gspfolder.text.banners import Banners
+from gspfolder.text.factoids import vocabulary
 from gspfolder.text.gazetteer import is_ordinary
 from gspfolder.text.hashes import content_hash, hash64, to_array
 from gspfolder.text.header_names import Names
 from gspfolder.text.stoplist import SAMPLE_MESSAGES, StopList
-from gspfolder.text.subjects import Generalizer, Subject, Term
-from gspfolder.text.tokens import Stems
+from gspfolder.text.subjects import Generalizer, Subject, Term, without_terms
+from gspfolder.text.tokens import Stems, words
 
-BATCH = 1000
+_DATE_WORDS = vocabulary.MONTHS | vocabulary.SHORT_MONTHS | vocabulary.WEEKDAYS
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Document:
     message: Message
     content_hash: int
     author: Author
     subject: Subject
-    sentence: Sentence  # the generalized sentence: the subject's words and its factoids
+    subject_stems: list[str]  # without months and weekdays, which say nothing of a topic
     body: Message  # the message without its banners
     text: list[str]  # the body's stems, in order
     quoted: list[str]
@@ -39,6 +39,12 @@ class Document:
     def day(self) -> int | None:
         """Since 1970."""
         return None if self.message.date is None else self.message.date // DAY
+
+    @cached_property
+    def sentence(self) -> Sentence:
+        """The generalized sentence: the subject's words and its factoids."""
+        items = list(dict.fromkeys(item(term.key) for term in content(self.subject)))
+        return frozenset(items[: parameters.SENTENCE_ITEMS])
 
 
 @lru_cache(maxsize=1 << 18)
@@ -60,8 +66,11 @@ class Preprocessor:
         self, names: Names, banners: Banners, stops: StopList, authors: Authors, settings: Settings
     ) -> None:
         self._names, self._banners, self._stops, self._authors = names, banners, stops, authors
-        self._generalize = Generalizer(names, settings.spacy_model)
-        self.stems = Stems(stops.hashes)
+        self._spacy_model, self.stems = settings.spacy_model, Stems(stops.hashes)
+
+    @cached_property
+    def _generalize(self) -> Generalizer:
+        return Generalizer(self._names, self._spacy_model)
 
     @classmethod
     def learn(
@@ -72,44 +81,48 @@ class Preprocessor:
         banners = Banners.learn(messages)
         stops = StopList.learn(banners.cut(messages[:SAMPLE_MESSAGES]))
         learned = cls(Names.learn(messages), banners, stops, Authors(), settings)
+        progress("Reading", 0, 0)
         subjects = learned._generalize(message.subject for message in messages)
         learned._authors = Authors.learn(messages, subjects, lists)
-        return learned, learned._documents(messages, subjects, progress)
+        return learned, learned._documents(
+            messages, subjects, list(map(learned._authors.of, messages, subjects))
+        )
 
-    def read(self, messages: Sequence[Message]) -> list[Document]:
-        return self._documents(messages, self._generalize(m.subject for m in messages), no_progress)
+    def read(self, messages: Sequence[Message], generalize_all: bool = False) -> list[Document]:
+        """Filing a person's message takes no generalized subject, so by default theirs has no terms."""
+        subjects = [without_terms(message.subject) for message in messages]
+        authors = list(map(self._authors.of, messages, subjects))
+        if rows := [row for row, by in enumerate(authors) if generalize_all or by is not Author.PERSON]:
+            for row, subject in zip(
+                rows, self._generalize(messages[row].subject for row in rows), strict=True
+            ):
+                subjects[row] = subject
+        return self._documents(messages, subjects, authors)
 
     def _documents(
-        self, messages: Sequence[Message], subjects: Sequence[Subject], progress: Progress
+        self, messages: Sequence[Message], subjects: Sequence[Subject], authors: Sequence[Author]
     ) -> list[Document]:
-        documents = []
-        for start in range(0, len(messages), BATCH):
-            progress("Reading", start, len(messages))
-            batch = messages[start : start + BATCH]
-            for message, body, subject in zip(
-                batch, self._banners.cut(batch), subjects[start:], strict=False
-            ):
-                items = list(dict.fromkeys(item(term.key) for term in content(subject)))
-                documents.append(
-                    Document(
-                        message,
-                        content_hash(message),
-                        self._authors.of(message, subject),
-                        subject,
-                        frozenset(items[: parameters.SENTENCE_ITEMS]),
-                        body,
-                        self.stems("\n".join((body.text, *body.attachments))),
-                        self.stems(body.quoted),
-                    )
-                )
-        return documents
+        bodies = self._banners.cut(messages)
+        return [
+            Document(
+                message,
+                content_hash(message),
+                author,
+                subject,
+                self.stems(" ".join(word for word in words(subject.text) if word not in _DATE_WORDS)),
+                body,
+                self.stems("\n".join((body.text, *body.attachments))),
+                self.stems(body.quoted),
+            )
+            for message, subject, author, body in zip(messages, subjects, authors, bodies, strict=True)
+        ]
 
     def is_name(self, word: str) -> bool:
         """Whether someone in the mailbox is called so."""
         folded = word.casefold()
         return not is_ordinary(folded) and any(self._names.has(role, folded) for role in ("given", "family"))
 
-    def to_arrays(self) -> Arrays:
+    def to_arrays(self) -> dict[str, Any]:
         return {
             "names": self._names.to_array(),
             "banners": self._banners.to_array(),
@@ -119,7 +132,7 @@ class Preprocessor:
         }
 
     @classmethod
-    def from_arrays(cls, arrays: Arrays, settings: Settings) -> Self:
+    def from_arrays(cls, arrays: Mapping[str, Any], settings: Settings) -> Self:
         names, banners = Names.from_array(arrays["names"]), Banners.from_array(arrays["banners"])
         authors = Authors(frozenset(arrays["robots"].tolist()), frozenset(arrays["lists"].tolist()))
         return cls(names, banners, StopList.from_array(arrays["stops"]), authors, settings)

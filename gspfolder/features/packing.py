@@ -2,48 +2,45 @@
 
 import io
 from collections.abc import Mapping
-from typing import Any, TypeAlias
+from itertools import islice
+from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import sparse
 
 from gspfolder.features.arrays import Rows
 
-Arrays: TypeAlias = dict[str, NDArray[Any]]
 
-
-def pack(arrays: Mapping[str, NDArray[Any]]) -> bytes:
-    """Equal arrays give equal bytes, which an .npz with its time stamps would not."""
-    file = io.BytesIO()
+def pack(values: Mapping[str, Any]) -> bytes:
+    """Of arrays and sparse matrices. Equal values give equal bytes, which an .npz with its time stamps
+    would not."""
+    arrays, file = {}, io.BytesIO()
+    for name, value in values.items():
+        if sparse.issparse(value):
+            arrays[f"{name}.values"] = value.data.astype(np.float16)
+            arrays[f"{name}.columns"] = value.indices.astype(np.min_scalar_type(value.shape[1] - 1))
+            arrays[f"{name}.starts"], arrays[f"{name}.shape"] = value.indptr, np.array(value.shape)
+        else:
+            arrays[name] = value
     for array in (np.array(list(arrays), "S"), *arrays.values()):
         np.save(file, array, allow_pickle=False)
     return file.getvalue()
 
 
-def unpack(packed: bytes) -> Arrays:
-    file = io.BytesIO(packed)
-    return {name.decode(): np.load(file) for name in np.load(file)}
+def unpack(packed: bytes) -> dict[str, Any]:
+    """The values, in the order in which they were packed."""
+    file, values = io.BytesIO(packed), {}
+    names = iter(np.load(file).astype(str).tolist())
+    for name in names:
+        if name.endswith(".values"):
+            data, columns, starts, shape = np.load(file), *(np.load(file) for _ in islice(names, 3))
+            parts = data.astype(np.float32), columns.astype(np.int64), starts
+            values[name.removesuffix(".values")] = sparse.csr_matrix(parts, tuple(shape))
+        else:
+            values[name] = np.load(file)
+    return values
 
 
-def under(prefix: str, arrays: Arrays) -> Arrays:
-    return {f"{prefix}.{name}": array for name, array in arrays.items()}
-
-
-def part(prefix: str, arrays: Arrays) -> Arrays:
-    """The inverse of under()."""
-    return {name.partition(".")[2]: array for name, array in arrays.items() if name.startswith(f"{prefix}.")}
-
-
-def rows_to_arrays(rows: Rows) -> Arrays:
-    return {
-        "values": rows.data.astype(np.float16),
-        "columns": rows.indices.astype(np.min_scalar_type(rows.shape[1] - 1)),
-        "starts": rows.indptr.astype(np.int32),
-        "shape": np.array(rows.shape),
-    }
-
-
-def rows_from_arrays(arrays: Arrays) -> Rows:
-    parts = arrays["values"].astype(np.float32), arrays["columns"].astype(np.int64), arrays["starts"]
-    return sparse.csr_matrix(parts, tuple(arrays["shape"]))
+def as_stored(rows: Rows) -> Rows:
+    """Rounded as by packing, so that a training predicts just what its stored model will."""
+    return unpack(pack({"rows": rows}))["rows"]

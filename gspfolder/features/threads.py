@@ -1,13 +1,9 @@
 """Which messages are one conversation, and where each conversation goes."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from typing import Self
-
-import numpy as np
+from collections.abc import Iterator, Mapping, Sequence
 
 from gspfolder import parameters
-from gspfolder.features.arrays import Ints, components, lookup
+from gspfolder.features.arrays import Ints, components
 from gspfolder.features.documents import Document
 from gspfolder.features.origins import DAY
 from gspfolder.text.hashes import hash64
@@ -37,28 +33,20 @@ def threads(documents: Sequence[Document], *, repeats: bool = False) -> Ints:
     return components(len(documents), links)
 
 
-@dataclass(frozen=True)
-class ThreadTable:
-    """Where the threads that a training saw belong, under hashes that their later mail will carry."""
+def thread_table(documents: Sequence[Document], labels: Ints) -> dict[int, int]:
+    """The labels, by the hashes that later mail of these threads will carry.
 
-    keys: Ints  # sorted
-    labels: Ints
+    A key that leads to two folders, such as a subject used for two things, is left out.
+    """
+    found: dict[int, set[int]] = {}
+    for document, label in zip(documents, labels.tolist(), strict=True):
+        for key in _offered(document):
+            found.setdefault(key, set()).add(label)
+    return {key: some.pop() for key, some in found.items() if len(some) == 1}
 
-    @classmethod
-    def learn(cls, documents: Sequence[Document], labels: Ints) -> Self:
-        """A key that leads to two folders, such as a subject used for two things, is left out."""
-        found: dict[int, set[int]] = {}
-        for document, label in zip(documents, labels.tolist(), strict=True):
-            for key in _offered(document):
-                found.setdefault(key, set()).add(label)
-        clear = sorted((key, *labels) for key, labels in found.items() if len(labels) == 1)
-        return cls(
-            np.array([key for key, _ in clear], np.uint64), np.array([to for _, to in clear], np.int32)
-        )
 
-    def find(self, document: Document) -> int | None:
-        at = lookup(self.keys, np.array(list(_sought(document)), np.uint64))
-        return int(self.labels[at[at >= 0][0]]) if at.max() >= 0 else None
+def thread_label(table: Mapping[int, int], document: Document) -> int | None:
+    return next((table[key] for key in _sought(document) if key in table), None)
 
 
 def _offered(document: Document) -> Iterator[int]:

@@ -11,8 +11,9 @@ from scipy import sparse
 
 from gspfolder import parameters
 from gspfolder.features.arrays import Floats, Ints, Rows, lookup
-from gspfolder.features.documents import Document, content, item
+from gspfolder.features.documents import Document, item
 from gspfolder.features.origins import domain
+from gspfolder.sections.authors import Author
 
 
 class Block(IntEnum):
@@ -41,14 +42,11 @@ def block_of(features: Ints) -> Ints:
 def terms(document: Document) -> dict[Block, list[str]]:
     """The features that are not running text."""
     message = document.message
-    dated = {
-        word.start for term in document.subject.terms if term.kind in ("date", "time") for word in term.words
-    }
-    keys = [term.key for term in content(document.subject) if term.kind or term.start not in dated]
+    factoids = () if document.author is Author.PERSON else document.subject.terms
     sender = [message.sender] if message.sender else []
     return {
-        Block.SUBJECT: [key for key in keys if key[0] != "("],
-        Block.FACTOID: [key for key in keys if key[0] == "("],
+        Block.SUBJECT: document.subject_stems,
+        Block.FACTOID: [term.key for term in factoids if term.kind],
         Block.PARTICIPANT: list(dict.fromkeys([*sender, *message.recipients])),
         Block.SENDER: sender,
         Block.DOMAIN: list(map(domain, sender)),
@@ -154,9 +152,6 @@ class Vectorizer:
         scaled.data *= np.divide(weights, parameters.FILING_WEIGHTS)[block_of(self.features)[scaled.indices]]
         scaled.data *= _row_lengths(vectors) / _row_lengths(scaled)
         return scaled
-
-    def only(self, rows: Rows, *blocks: Block) -> Rows:
-        return rows[:, np.flatnonzero(np.isin(block_of(self.features), blocks))]
 
 
 def _row_numbers(rows: Rows) -> Ints:

@@ -11,10 +11,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from gspfolder import parameters
-from gspfolder.features.arrays import Ints, Rows, by_label, means
+from gspfolder.features.arrays import Ints, Rows, by_label, means, similarity
 from gspfolder.features.corpus import Corpus
 from gspfolder.features.origins import domain, is_in_house
-from gspfolder.learning.classifier import similarity
 from gspfolder.learning.labels import TrainingSet
 from gspfolder.learning.streams import FACTOID_ITEMS, Match, Stream
 from gspfolder.learning.types import KEEP_IN_INBOX, NO_FOLDER, UNLABELLED
@@ -44,13 +43,8 @@ class Assignment:
         self.labels = training.labels.copy()
         self._training = training
         self._examples = {label: rows for label, rows in by_label(training.labels).items() if label >= 0}
-        parts = []
-        for label, rows in self._examples.items():
-            prototype = training.content_hashes[rows] == 0
-            parts += [(label, row[None]) for row in rows[prototype]]
-            parts += [(label, rows[~prototype])] * (not prototype.all())
-        self._folders = np.array([label for label, _ in parts], int)
-        self._centroids = _scaled(means(training.vectors, [rows for _, rows in parts]))
+        self._folders = np.array(list(self._examples), int)
+        self._centroids = _scaled(means(training.vectors, list(self._examples.values())))
 
     def assign_topic(self, rows: Ints) -> Ints:
         """For people's mail. Returns the rows that no folder took."""

@@ -135,25 +135,13 @@ def agglomerate(
 
 
 def _embedded(vectors: Rows, seed: int) -> Floats:
-    """Latent semantic analysis, by the SVD of a Nyström sketch of the vectors' Gram matrix.
-
-    An SVD of the vectors themselves gives the same points, but takes four times the memory and the time.
-    """
+    """Latent semantic analysis."""
     from sklearn.utils.extmath import randomized_svd
 
     supported = vectors.shape[0] // parameters.MESSAGES_PER_DIMENSION
     dimensions = min(parameters.DIMENSIONS, max(supported, parameters.MIN_DIMENSIONS))
-    vectors = vectors.tocsc()
-
-    def times_gram(columns: Floats) -> Floats:
-        return np.hstack([vectors @ (vectors.T @ some) for some in np.array_split(columns, 5, axis=1)])
-
-    start = np.random.RandomState(seed).normal(size=(vectors.shape[0], dimensions + 10)).astype(np.float32)
-    basis = np.linalg.qr(times_gram(times_gram(start)))[0]
-    image = times_gram(basis)
-    values, axes = np.linalg.eigh(basis.T.astype(float) @ image)
-    sketch = image @ (axes / np.sqrt(np.maximum(values, 1e-6 * values.max() + 1e-12)))
-    points, scales, _ = randomized_svd(sketch.astype(np.float32), dimensions, n_iter=0, random_state=seed)
+    used = vectors[:, np.union1d(vectors.indices[vectors.data > 0], [0])]
+    points, scales, _ = randomized_svd(used, dimensions, n_iter=parameters.SVD_ITERATIONS, random_state=seed)
     return np.asarray(normalize(points * scales))
 
 

@@ -6,7 +6,8 @@ from itertools import islice
 import numpy as np
 
 from gspfolder import parameters
-from gspfolder.features.documents import Document, content, item
+from gspfolder.features.documents import Document, item
+from gspfolder.features.threads import thread_label
 from gspfolder.features.vectorizer import Block, count, feature, phrases, terms
 from gspfolder.learning.model import Model
 from gspfolder.learning.predict import Predictor
@@ -25,7 +26,7 @@ _LABELS = ("word", "phrase", "subject word", "subject has", "participant", "send
 def explain(predictor: Predictor, message: Message, folder: int | None) -> Evidence:
     """For the folder, or for the nearest one."""
     model = predictor.model
-    [document] = model.preprocessor.read([message])
+    [document] = model.preprocessor.read([message], generalize_all=True)
     if folder is None:
         [prediction] = predictor.predict([message])
         folder = prediction.nearest if prediction.folder is None else prediction.folder
@@ -42,9 +43,11 @@ def explain(predictor: Predictor, message: Message, folder: int | None) -> Evide
             column = list(Section).index(match.stream.section)
             telling = filter(model.preprocessor.stems, wording.strongest_words(message, column))
             clues += [f"word {word}" for word in islice(telling, MAX_CLUES)]
-    elif (document.subject.reply or message.references) and model.threads.find(
-        document
-    ) == folder is not None:
+    elif (
+        folder
+        and (document.subject.reply or message.references)
+        and folder == thread_label(model.threads, document)
+    ):
         clues.append("other mail of its thread")
     clues += _strongest_features(model, document, folder)
     return Evidence(generalized(document.subject), tuple({clue.casefold(): clue for clue in clues}.values()))
@@ -52,12 +55,7 @@ def explain(predictor: Predictor, message: Message, folder: int | None) -> Evide
 
 def _strongest_features(model: Model, document: Document, folder: int | None) -> list[str]:
     """Those that add most to the folder's score. The model has hashes, so the words are the message's."""
-    vector, svm = model.vectorizer.vectors(count([document])), model.folders.svm
-    if folder in model.own_folders.svm.classes:
-        vector, svm = (
-            model.vectorizer.reweighted(vector, parameters.OWN_FOLDER_WEIGHTS),
-            model.own_folders.svm,
-        )
+    vector, svm = model.vectorizer.vectors(count([document])), model.classifier.svm
     if folder not in svm.classes:
         return []
     added = vector.multiply(svm.weights[svm.classes.tolist().index(folder)]).tocsr()
@@ -72,7 +70,7 @@ def _strongest_features(model: Model, document: Document, folder: int | None) ->
 
 
 def _spellings(document: Document, stems: Stems) -> Iterator[tuple[int, tuple[Block, str]]]:
-    subject = [(term.text, term.key) for term in content(document.subject) if not term.kind]
+    subject = stems.pairs(document.subject.text)
     spelling = {key: text for text, key in subject}
     for block, keys in terms(document).items():
         hashes = feature(block, np.array(list(map(item, keys)), np.uint32)).tolist()

@@ -9,10 +9,10 @@ import numpy as np
 
 from gspfolder.features.arrays import Ints
 from gspfolder.features.documents import Preprocessor
-from gspfolder.features.packing import pack, part, under, unpack
-from gspfolder.features.threads import ThreadTable
+from gspfolder.features.packing import pack, unpack
 from gspfolder.features.vectorizer import Vectorizer
 from gspfolder.learning.classifier import Classifier
+from gspfolder.learning.svm import Linear
 from gspfolder.settings import Settings
 
 _TABLES = ("origins", "senders", "authors")
@@ -22,9 +22,8 @@ _TABLES = ("origins", "senders", "authors")
 class Model:
     preprocessor: Preprocessor
     vectorizer: Vectorizer
-    folders: Classifier
-    own_folders: Classifier
-    threads: ThreadTable
+    classifier: Classifier
+    threads: Mapping[int, int]  # their labels, by the hashes that their later mail will carry
     sections: Ints  # the sections' folder ids, in Section's order
     closed: Ints  # the folders that the owner deleted or rejected
     # By folder, for those that do not take just any mail:
@@ -33,12 +32,13 @@ class Model:
     authors: Mapping[int, Set[int]]  # whether its mail is from people, machines or lists
 
     def to_bytes(self) -> bytes:
-        arrays = {
-            **under("preprocessor", self.preprocessor.to_arrays()),
-            **under("vectorizer", vars(self.vectorizer)),
-            **under("folders", self.folders.to_arrays()),
-            **under("user", self.own_folders.to_arrays()),
-            **under("threads", vars(self.threads)),
+        arrays = self.preprocessor.to_arrays() | vars(self.vectorizer) | vars(self.classifier.svm)
+        arrays |= {
+            "centroids": self.classifier.centroids,
+            "own": self.classifier.own,
+            "own_margin": np.array(self.classifier.own_margin),
+            "thread_keys": np.array(list(self.threads), np.uint64),
+            "thread_labels": np.array(list(self.threads.values()), np.int32),
             "sections": self.sections,
             "closed": self.closed,
         }
@@ -55,11 +55,15 @@ class Model:
             for folder, key in found[name].tolist():
                 table[folder].add(key)
         return cls(
-            Preprocessor.from_arrays(part("preprocessor", found), settings),
-            Vectorizer(**part("vectorizer", found)),
-            Classifier.from_arrays(part("folders", found)),
-            Classifier.from_arrays(part("user", found)),
-            ThreadTable(**part("threads", found)),
+            Preprocessor.from_arrays(found, settings),
+            Vectorizer(found["features"], found["idf"]),
+            Classifier(
+                Linear(found["classes"], found["weights"], found["bias"]),
+                found["centroids"],
+                found["own"],
+                float(found["own_margin"]),
+            ),
+            dict(zip(found["thread_keys"].tolist(), found["thread_labels"].tolist(), strict=True)),
             found["sections"],
             found["closed"],
             *map(dict, tables),

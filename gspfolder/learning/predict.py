@@ -3,16 +3,18 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from math import exp
-from typing import NamedTuple, Self
+from typing import Self
 
 import numpy as np
 
 from gspfolder import parameters
-from gspfolder.features.arrays import Floats, Ints, Rows
+from gspfolder.features.arrays import Rows
 from gspfolder.features.documents import Document
 from gspfolder.features.origins import origin_keys
+from gspfolder.features.threads import thread_label
 from gspfolder.features.vectorizer import count
 from gspfolder.learning.attention import attention
+from gspfolder.learning.classifier import Guess
 from gspfolder.learning.isolation import without_failing
 from gspfolder.learning.model import Model
 from gspfolder.learning.streams import Match, StreamEntry, StreamTable
@@ -28,14 +30,6 @@ NO_SECTION = "no one section clearly fits it"
 THREAD = "the rest of its thread has no folder"
 STRANGER = "the nearest folder holds only one sender's or list's mail, and this comes from elsewhere"
 FAILED = "gspfolder ran into an error while reading it"
-
-
-class Guess(NamedTuple):
-    """A classifier's best label, and by how much it passes its thresholds."""
-
-    label: int
-    margin: float
-    is_own_folder: bool = False
 
 
 class Predictor:
@@ -68,9 +62,7 @@ class Predictor:
     def predict_documents(
         self, documents: Sequence[Document], vectors: Rows, matches: Sequence[Match | None]
     ) -> list[Prediction]:
-        model = self.model
-        weighted = model.vectorizer.reweighted(vectors, parameters.OWN_FOLDER_WEIGHTS)
-        guesses = best_guesses(model.folders.predict(vectors), model.own_folders.predict(weighted))
+        guesses = self.model.classifier.predict(vectors)
         return [
             replace(
                 self._by_stream(document, match, guess) if match else self._by_topic(document, guess),
@@ -82,7 +74,7 @@ class Predictor:
 
     def _by_topic(self, document: Document, guess: Guess) -> Prediction:
         """People's mail follows its thread, or else the classifiers."""
-        thread = self.model.threads.find(document)
+        thread = thread_label(self.model.threads, document)
         if thread is not None and thread != NO_FOLDER:
             return self._into(
                 thread, max(guess.margin if guess.label == thread else 0, parameters.RULE_MARGIN)
@@ -104,9 +96,9 @@ class Predictor:
         sure, label, posted = guess.margin >= 0, match.stream.label, document.author is Author.LIST
         if match.redirect != UNLABELLED:
             return self._into(match.redirect, np.inf, own_list=posted)
-        if sure and (guess.is_own_folder or (posted and guess.label == KEEP_IN_INBOX)):
+        if sure and (guess.label in self.model.classifier.own or (posted and guess.label == KEEP_IN_INBOX)):
             return self._into(guess.label, guess.margin)
-        if label in self.model.own_folders.svm.classes:
+        if label in self.model.classifier.own:
             return self._near_miss(Guess(label, min(guess.margin, -0.01)), UNSURE)
         if label >= 0:
             margin = max(guess.margin if guess.label == label else 0, parameters.RULE_MARGIN)
@@ -150,14 +142,6 @@ class Predictor:
     def _is_stranger(self, folder: int, document: Document) -> bool:
         origins = self.model.origins.get(folder)
         return origins is not None and origins.isdisjoint(origin_keys(document.message))
-
-
-def best_guesses(made: tuple[Ints, Floats], own: tuple[Ints, Floats]) -> list[Guess]:
-    """The owner's own folder if it is sure or nearer, unless they moved mail like this back to the inbox."""
-    taken_back = (made[0] == KEEP_IN_INBOX) & (made[1] >= 0)
-    theirs = ((own[1] >= 0) | (own[1] > made[1])) & ~taken_back
-    labels, margins = np.where(theirs, own[0], made[0]), np.where(theirs, own[1], made[1])
-    return list(map(Guess, labels.tolist(), margins.tolist(), theirs.tolist()))
 
 
 def _confidence(margin: float) -> float:

@@ -1,7 +1,7 @@
 """A linear SVM for each class against the rest, on the features with the most information gain."""
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Self
 
@@ -9,8 +9,8 @@ import numpy as np
 from scipy import sparse
 
 from gspfolder import parameters
-from gspfolder.features.arrays import Floats, Ints, Rows, top_k
-from gspfolder.features.packing import Arrays, rows_from_arrays, rows_to_arrays
+from gspfolder.features.arrays import Floats, Ints, Rows, by_label, similarity, top_k
+from gspfolder.features.packing import as_stored
 from gspfolder.progress import Progress, no_progress
 
 CLASSES_AT_ONCE = 40
@@ -49,63 +49,59 @@ class Linear:
         cls,
         rows: Rows,
         labels: Ints,
-        classes: Sequence[int],
+        costs: Floats,
+        classes: Collection[int],
+        progress: Progress = no_progress,
         *,
-        c: float,
-        sample_weight: Floats | None = None,
         columns: Ints | None = None,
         recency: Floats | None = None,
-        progress: Progress = no_progress,
     ) -> Self:
-        """Rows with other labels than `classes`, which are sorted and all have rows, count against each.
+        """`costs` is the SVM's C for each row. Rows with other labels than `classes` count against each.
 
-        With `recency`, each feature gets a second weight that a row feels only as far as it is recent,
-        and new mail feels in full. So a word can lead elsewhere now than it used to.
+        With `recency`, each feature gets a second weight, which a row trains only as far as it is recent
+        and which counts in full for new mail. So a word can lead elsewhere now than it used to.
         """
         from sklearn.svm import LinearSVC  # a second to import, which filing by a stored model can save
 
-        width = rows.shape[1]
-        if not classes:
+        present, width = sorted(set(classes).intersection(labels.tolist())), rows.shape[1]
+        if not present:
             return cls(np.empty(0, int), sparse.csr_matrix((0, width), dtype=np.float32), np.empty(0))
         columns = informative(rows, labels, parameters.SELECTED_FEATURES) if columns is None else columns
         selected = rows[:, columns]
         if recency is not None:
-            recent = sparse.diags(np.where(recency > parameters.MIN_RECENCY, recency, 0)) @ selected
-            selected = sparse.hstack([selected, recent], "csr")
+            selected = sparse.hstack([selected, sparse.diags(recency) @ selected], "csr")
         # An empty row as a heavy counter-example: no evidence means "none of these", even with one class.
         selected = sparse.vstack([selected, sparse.csr_matrix((1, selected.shape[1]))], "csr", np.float64)
-        sample_weight = np.append(
-            np.ones(len(labels)) if sample_weight is None else sample_weight, parameters.EMPTY_ROW_WEIGHT / c
-        )
+        costs = np.append(costs, parameters.EMPTY_ROW_COST)
         wanted = max(parameters.WEIGHTS_PER_EXAMPLE * len(labels), parameters.MIN_WEIGHTS)
-        each = min(parameters.MAX_WEIGHTS, wanted) // len(classes)
-        weights, bias = [], []
-        for start in range(0, len(classes), CLASSES_AT_ONCE):
-            progress("Training", start, len(classes))
-            some = classes[start : start + CLASSES_AT_ONCE]
-            svm = LinearSVC(C=c, dual=True, tol=0.05, max_iter=100, random_state=0)
+        each = min(parameters.MAX_WEIGHTS, wanted) // len(present)
+        found, bias = [], []
+        for start in range(0, len(present), CLASSES_AT_ONCE):
+            progress("Training", start, len(present))
+            some = present[start : start + CLASSES_AT_ONCE]
+            svm = LinearSVC(dual=True, tol=0.05, max_iter=100, random_state=0)
             with warnings.catch_warnings(action="ignore", category=UserWarning):  # convergence, tiny classes
-                svm.fit(
-                    selected,
-                    np.append(np.where(np.isin(labels, some), labels, _OTHER), _OTHER),
-                    sample_weight,
-                )
+                svm.fit(selected, np.append(np.where(np.isin(labels, some), labels, _OTHER), _OTHER), costs)
             summed = svm.coef_[-len(some) :].reshape(len(some), -1, len(columns)).sum(axis=1)
-            weights.append(top_k(sparse.csr_matrix(summed, dtype=np.float32), each))
+            found.append(top_k(sparse.csr_matrix(summed, dtype=np.float32), each))
             bias.append(svm.intercept_[-len(some) :])
-        kept = sparse.vstack(weights, "csr")
-        wide = sparse.csr_matrix((kept.data, columns[kept.indices], kept.indptr), (len(classes), width))
-        return cls.from_arrays(cls(np.array(classes), wide, np.concatenate(bias)).to_arrays())  # as stored
+        kept = sparse.vstack(found, "csr")
+        wide = sparse.csr_matrix((kept.data, columns[kept.indices], kept.indptr), (len(present), width))
+        return cls(np.array(present), as_stored(wide), np.concatenate(bias))
 
     def scores(self, rows: Rows) -> Floats:
-        return np.asarray((self.weights @ rows.T).T.toarray() + self.bias)
+        return similarity(self.weights, rows) + self.bias
 
-    def to_arrays(self) -> Arrays:
-        return {"classes": self.classes, "bias": self.bias.astype(np.float32), **rows_to_arrays(self.weights)}
 
-    @classmethod
-    def from_arrays(cls, arrays: Arrays) -> Self:
-        return cls(arrays["classes"], rows_from_arrays(arrays), arrays["bias"])
+def balanced_costs(weights: Floats, labels: Ints, classes: Collection[int]) -> Floats:
+    """Examples of a small folder weigh more, so that it is not outvoted."""
+    weights = weights.copy()
+    for label, rows in by_label(labels).items():
+        lift = np.clip(
+            np.sqrt(parameters.SMALL_FOLDER / weights[rows].sum()), 1, parameters.SMALL_FOLDER_WEIGHT
+        )
+        weights[rows] *= lift if label in classes else parameters.NO_FOLDER_WEIGHT
+    return parameters.SVM_C * weights
 
 
 def best_two(scores: Floats) -> tuple[Ints, Floats, Floats]:

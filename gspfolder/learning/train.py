@@ -7,18 +7,19 @@ from dataclasses import replace
 import numpy as np
 
 from gspfolder import parameters
-from gspfolder.features.arrays import Ints, by_label, means, top_k
+from gspfolder.features.arrays import by_label, means
 from gspfolder.features.corpus import Corpus
 from gspfolder.features.origins import allowed_origins, origin_keys
-from gspfolder.features.threads import ThreadTable, threads
-from gspfolder.learning import classifier, sampling
+from gspfolder.features.threads import thread_table, threads
+from gspfolder.learning import sampling
 from gspfolder.learning.assignment import Assignment, Cluster, label_streams, stream_clusters, stream_rows
+from gspfolder.learning.classifier import Classifier
 from gspfolder.learning.clustering import agglomerate
 from gspfolder.learning.isolation import without_failing
 from gspfolder.learning.labels import TrainingSet
 from gspfolder.learning.memory import Memory
 from gspfolder.learning.model import Model
-from gspfolder.learning.predict import Predictor, best_guesses
+from gspfolder.learning.predict import Predictor
 from gspfolder.learning.selection import Selection
 from gspfolder.learning.streams import StreamEntry, StreamTable
 from gspfolder.learning.types import (
@@ -57,7 +58,7 @@ def train(
         training.assign_to_existing_folders()
         training.found_new_folders(room)
         training.restrict_origins()
-        training.train_classifiers()
+        training.train_classifier()
         training.follow_threads()
         return training.result()
 
@@ -80,19 +81,14 @@ class _Training:
 
     def read(self, sample: Sequence[Example]) -> None:
         self.sample = sample
-        required = [
-            feature for some in self.memories.values() for m in some for feature in m.features().tolist()
-        ]
-        filed = [row for row, e in enumerate(self.sample) if e.folder in self.own_folders and e.is_labelled]
-        self.corpus = Corpus.read(
-            [e.message for e in self.sample],
-            self.settings,
-            self.progress,
-            required,
-            filed,
-            self.streams.lists(),
+        remembered = (
+            rows for some in self.memories.values() for m in some for rows in (m.centroids, m.corrections)
         )
-        self.set = TrainingSet.gather(self.corpus, self.sample, self.memories)
+        required = [feature for rows in remembered for feature in rows.indices.tolist()]
+        filed = [row for row, e in enumerate(self.sample) if e.folder in self.own_folders and e.is_labelled]
+        messages, lists = [example.message for example in sample], self.streams.lists()
+        self.corpus = Corpus.read(messages, self.settings, self.progress, required, filed, lists)
+        self.set = TrainingSet(self.corpus, sample, self.memories)
         self.namer = Namer(self.corpus)
 
     def update_streams(self) -> None:
@@ -148,7 +144,7 @@ class _Training:
             rows = members.get(folder, np.empty(0, int))
             messages, labelled = self.corpus.messages(rows), self.set.labels[rows] == folder
             allowed = [set(memory.origins.tolist()) for memory in self.memories.get(folder, ())]
-            if folder not in self.set.from_memory:
+            if folder not in self.set.emptied:
                 allowed[:1] = [allowed_origins(messages, labelled.tolist())]
             if all(allowed):
                 placed = {origin_keys(m)[not m.list_id] for m in self.corpus.messages(rows[labelled])}
@@ -156,58 +152,42 @@ class _Training:
                 self.labels[rows[[origins.isdisjoint(origin_keys(m)) for m in messages]]] = NO_FOLDER
         label_streams(self.free_streams, self.labels)
 
-    def train_classifiers(self) -> None:
-        data, labels = self.set, self.labels
-        rows, ours = np.flatnonzero(labels != UNLABELLED), {KEEP_IN_INBOX, *self.folders} - self.own_folders
-        vital = (data.redirected | (data.content_hashes == 0))[rows]
-        self.classifier = classifier.for_folders(
-            data.vectors[rows], labels[rows], data.sample_weight[rows], ours, vital, self.progress
-        )
+    def train_classifier(self) -> None:
+        data, labels, own = self.set, self.labels, self.own_folders
         # Unfiled mail that was assigned to an own folder counts neither for it nor against it.
-        theirs = np.isin(labels, list(self.own_folders))
-        rows = np.flatnonzero(np.where(theirs, data.labels == labels, labels != UNLABELLED) & theirs.any())
-        weights = (data.sample_weight * np.where(labels == NO_FOLDER, parameters.OWN_INBOX_WEIGHT, 1))[rows]
-        vectors = self.corpus.vectorizer.reweighted(data.vectors[rows], parameters.OWN_FOLDER_WEIGHTS)
-        self.own_classifier = classifier.for_own_folders(
-            vectors, labels[rows], weights, self.own_folders, data.days[rows], self.progress
+        rows = np.flatnonzero(
+            (labels != UNLABELLED) & ((data.labels == labels) | ~np.isin(labels, list(own)))
+        )
+        rows = rows[np.argsort(data.days[rows], kind="stable")]
+        ours, must_accept = {KEEP_IN_INBOX, *self.folders} - own, data.redirected | (data.content_hashes == 0)
+        self.classifier = Classifier.train(
+            data.vectors[rows], labels[rows], data.weights[rows], ours, own, must_accept[rows], self.progress
         )
 
     def follow_threads(self) -> None:
         """Predict a folder for each person's message, keeping threads together. A thread follows the owner,
         else its latest filed message, else the mean of its scores."""
         people = np.flatnonzero(self.corpus.written_by(Author.PERSON))
-        documents, vectors = self.corpus.at(people), self.corpus.vectors[people]
-        thread = threads(documents)
+        thread = threads(self.corpus.at(people))
         members = list(by_label(thread).values())
-        guesses = best_guesses(
-            self.classifier.decide(means(self.classifier.scores(vectors), members)[thread]),
-            self.own_classifier.predict(
-                self.corpus.vectorizer.reweighted(vectors, parameters.OWN_FOLDER_WEIGHTS)
-            ),
-        )
+        guesses = self.classifier.decide(means(self.classifier.scores(self.corpus.vectors[people]), members))
         self.authors = self._authors()
-        filed = [self.sample[row].folder for row in people.tolist()]
-        lies_in = np.array([UNLABELLED if folder is None else folder for folder in filed], int)
         taught = (self.set.corrected | self.set.redirected)[people]
-        lies_in[taught] = self.set.labels[people][taught]
+        filed = np.array([self.sample[row].folder or UNLABELLED for row in people.tolist()], int)
+        lies_in = np.where(taught, self.set.labels[people], filed)
         predicted, days = np.full(len(people), NO_FOLDER), np.nan_to_num(self.corpus.days[people])
-        for rows in members:
-            label, margin, _ = max((guesses[row] for row in rows.tolist()), key=lambda guess: guess.margin)
+        for rows, (label, margin) in zip(members, guesses, strict=True):
             if settled := rows[lies_in[rows] != UNLABELLED].tolist():
                 predicted[rows] = lies_in[max(settled, key=lambda row: (taught[row], days[row]))]
             elif margin >= 0 and Author.PERSON in self.authors.get(label, [Author.PERSON]):
                 predicted[rows] = label
         predicted[taught] = lies_in[taught]
-        self.labels[
-            people[(self.labels[people] != predicted) & np.isin(self.labels[people], list(self.new))]
-        ] = NO_FOLDER
-        failed = self._withdraw_unfilled_folders()
-        predicted[np.isin(predicted, failed)] = NO_FOLDER
-        # A thread is not sure enough a sign for the owner's own folders.
-        binding = ((np.bincount(thread)[thread] > 1) | (predicted != NO_FOLDER)) & ~np.isin(
-            predicted, list(self.own_folders)
-        )
-        self.threads = ThreadTable.learn(self.corpus.at(people[binding]), predicted[binding])
+        founding = np.isin(self.labels[people], list(self.new))
+        self.labels[people[founding & (self.labels[people] != predicted)]] = NO_FOLDER
+        predicted[np.isin(predicted, self._withdraw_unfilled_folders())] = NO_FOLDER
+        binding = (np.bincount(thread)[thread] > 1) | (predicted != NO_FOLDER)
+        binding &= ~np.isin(predicted, list(self.own_folders))  # a thread is not sure enough a sign for those
+        self.threads = thread_table(self.corpus.at(people[binding]), predicted[binding])
 
     def result(self) -> TrainingResult:
         closed = [folder.id for folder in self.folders.values() if folder.role is Role.CLOSED]
@@ -216,7 +196,6 @@ class _Training:
             self.corpus.preprocessor,
             self.corpus.vectorizer,
             self.classifier,
-            self.own_classifier,
             self.threads,
             np.array([self.sections[section] for section in Section]),
             np.array(closed, int),
@@ -264,29 +243,8 @@ class _Training:
             self.progress("Describing folders", done, len(self.folders))
             rows = np.flatnonzero(self.labels[: len(self.sample)] == folder.id)
             patterns = self.namer.shown_patterns(rows) if len(rows) >= self.settings.min_sup else ()
-            memory = self._memory(folder.id, rows[:0] if folder.is_section else rows)
+            origins = to_array(self.origins.get(folder.id, ()))
+            memory = self.set.memory(folder.id, rows[:0] if folder.is_section else rows, origins)
             yield FolderSummary(
                 folder.id, folder.name, folder.section, folder.is_section, patterns, memory.to_bytes()
             )
-
-    def _memory(self, folder: int, members: Ints) -> Memory:
-        data, vectorizer = self.set, self.corpus.vectorizer
-        memory = next(iter(self.memories.get(folder, ())), Memory.blank())
-        if len(members) and folder not in data.from_memory:
-            examples = int(np.count_nonzero(data.labels[: len(self.sample)] == folder)) or len(members)
-            memory = memory.with_prototypes(self.corpus.vectors[members], examples, vectorizer)
-        moved_in = data.labels == folder
-        rows = np.flatnonzero(
-            data.corrected & (moved_in | ((data.labels == KEEP_IN_INBOX) & (data.taken_from == folder)))
-        )
-        # Corrections that redirect other mail are the last to be forgotten.
-        rows = rows[np.lexsort((-np.nan_to_num(data.days[rows]), ~data.redirected[rows]))]
-        rows = rows[: parameters.REMEMBERED_CORRECTIONS]
-        return replace(
-            memory,
-            origins=to_array(self.origins.get(folder, ())),
-            corrections=vectorizer.to_hashed(top_k(data.vectors[rows], parameters.CORRECTION_FEATURES)),
-            content_hashes=data.content_hashes[rows],
-            moved_in=moved_in[rows].astype(int),
-            days=data.days[rows],
-        )

@@ -8,7 +8,7 @@ import pytest
 
 from gspfolder import parameters
 from gspfolder.features.origins import DAY
-from gspfolder.features.threads import ThreadTable
+from gspfolder.features.threads import thread_label, thread_table
 from gspfolder.learning import predict, sampling
 from gspfolder.learning.evidence import explain
 from gspfolder.learning.train import train
@@ -91,7 +91,7 @@ def test_a_reply_without_references_finds_its_thread_by_a_recent_subject(account
     first = mail("interview", 1)[0]
     reply = replace(later("chat", 1)[0], subject=f"Re: {first.subject}", date=first.date + days * DAY)
     start, answer = account.predictor.model.preprocessor.read([first, replace(reply, references=())])
-    assert ThreadTable.learn([start], np.array([7])).find(answer) == found
+    assert thread_label(thread_table([start], np.array([7])), answer) == found
 
 
 def test_a_prediction_does_not_depend_on_the_rest_of_the_chunk(account):

@@ -169,7 +169,7 @@ def test_own_folders_take_their_kinds_and_nothing_else(account):
     assert account.folder(later("chat")) is None
     assert (account.path(later("parcel")), account.path(later("advert"))) == ("Transactions", "Offers")
     assert account.folder(later("backup")) == account.folder(BACKUPS) is not None
-    assert "sender shop@acme.example" in explain(account.predictor, later("receipt")[0], 17).clues
+    assert "subject word receipt" in explain(account.predictor, later("receipt")[0], 17).clues
 
 
 def test_own_folders_that_cannot_be_told_apart_get_nothing():
