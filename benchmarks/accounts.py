@@ -54,7 +54,7 @@ class Daemon:
 
         def all_done() -> bool:
             for name in re.findall(
-                r"(?m)^(\w+): (?:read|trained|filed)", self.log.read_bytes()[offset:].decode()
+                r"(?m)^(\w+): .*\b(?:read \d|trained|filed \d)", self.log.read_bytes()[offset:].decode()
             ):
                 seconds.setdefault(name, time.monotonic() - began)
             return names <= seconds.keys()
