@@ -30,6 +30,7 @@ from gspfolder.cli import (
 )
 from gspfolder.cli.context import Invocation
 from gspfolder.cli.output import complain, say
+from gspfolder.collector import collect_less_often
 from gspfolder.logs import guard_standard_streams, start_logging
 
 app = typer.Typer(
@@ -106,6 +107,7 @@ def invoke(arguments: list[str]) -> int:
 
 def main() -> None:
     guard_standard_streams()
+    collect_less_often()
     # Its threads spin while they wait, which costs more than they save on matrices of this size.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     os.umask(0o077)

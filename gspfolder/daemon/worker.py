@@ -13,6 +13,7 @@ from multiprocessing.connection import Connection
 
 from gspfolder.account.errors import as_error
 from gspfolder.account.job import Job
+from gspfolder.collector import collect_less_often
 from gspfolder.errors import GspfolderError, SignInRefused, Throttled
 from gspfolder.logs import LoggedProgress, guard_standard_streams, start_logging
 from gspfolder.progress import RESUMABLE, Progress
@@ -43,6 +44,7 @@ class Failure:
 def work(descriptor: int) -> None:
     """The process's entry point."""
     guard_standard_streams()
+    collect_less_often()
     os.set_inheritable(descriptor, False)  # or a child that outlives this process would hide its death
     pipe = Connection(descriptor)
     job, debug = pipe.recv()
