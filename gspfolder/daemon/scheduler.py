@@ -1,5 +1,6 @@
 """The daemon: schedules each account's polls, cycles and retries."""
 
+import gc
 import logging
 import math
 import signal
@@ -165,6 +166,7 @@ def _duration(seconds: float) -> str:
 
 def serve(jobs: Sequence[Job]) -> None:
     """Returns after SIGTERM or Ctrl-C, once no worker runs. Threads may still wait on the network."""
+    gc.set_threshold(700)  # Python's default: in a process that lasts, garbage must not pile up
     stop = threading.Event()
     pool = Pool(stop)
     for number in (signal.SIGTERM, signal.SIGINT):
