@@ -163,13 +163,15 @@ CONFIDENCE_SLOPE = 3.0  # from the margin to a confidence, which is 0.5 at the t
 RULE_MARGIN = 0.8  # of mail that follows its stream or thread
 
 # ---- The owner's own folders
-HALF_LIFE, OLDEST_WEIGHT = 0.2, 0.5  # of an example's weight; the half-life is a share of the history
+HALF_LIFE, OLDEST_WEIGHT = 0.2, 0.67  # of an example's weight; the half-life is a share of the history
 HABIT_HALF_LIFE = 0.05  # of the second weights, which only recent mail trains
 HISTORY_PADDING = 100  # added to the length of the history, so that a short one is all recent
 OWN_HELD_OUT, OWN_PRECISION = 0.3, 0.96  # the margin is set to file this latest share so precisely
-OWN_MARGINS = 0.6, 1.5  # the least and the most that it is set to
+OWN_MARGINS = 0.6, 1.6  # the least and the most that it is set to
 OWN_MIN_HISTORY, OWN_CAUTIOUS_MARGIN = 60, 1.2  # with fewer messages, this margin is used
+OWN_HOPELESS = 0.7  # if no margin is precise enough, and the surer half is less precise, nothing is filed
 OWN_MIN_SCORE = -0.1
+OWN_C, OWN_LEAST_COST = 0.2, 200  # C is raised until it sums to this, or few examples would score too low
 
 # ---- Names
 NAME_SHARE = 0.55  # of a folder that its name is true of: over half, because the folder will grow

@@ -66,7 +66,10 @@ class Classifier:
     def scores(self, vectors: Rows) -> Floats:
         """The SVM's scores, held below the threshold where the mail is not typical enough."""
         typical, scores = similarity(self.centroids, vectors), self.svm.scores(vectors)
-        return np.where(typical >= 1, scores, np.minimum(scores, parameters.MIN_SCORE - 1 + typical))
+        exempt = np.isin(self.svm.classes, self.own)  # their own thresholds are stricter
+        return np.where(
+            (typical >= 1) | exempt, scores, np.minimum(scores, parameters.MIN_SCORE - 1 + typical)
+        )
 
     def decide(self, scores: Floats) -> list[Guess]:
         if not len(self.svm.classes):
@@ -94,8 +97,17 @@ def train_in_order(
 ) -> Linear:
     """An SVM on examples in order of date. People change how they file, so recent mail counts more."""
     age = np.arange(len(labels))[::-1] / (len(labels) + parameters.HISTORY_PADDING)
-    weights = weights * (parameters.OLDEST_WEIGHT + 0.5 ** (age / parameters.HALF_LIFE))
-    costs, recency = balanced_costs(weights, labels, classes), 0.5 ** (age / parameters.HABIT_HALF_LIFE)
+    by_age = parameters.OLDEST_WEIGHT + 0.5 ** (age / parameters.HALF_LIFE)
+    folder = np.unique(labels, return_inverse=True)[1]
+    by_age /= np.sqrt(np.bincount(folder, by_age))[folder]  # so that a small folder is not outvoted
+    costs = (
+        weights
+        * by_age
+        / max(by_age.sum(), 1e-9)
+        * max(parameters.OWN_C * len(labels), parameters.OWN_LEAST_COST)
+    )
+    costs[~np.isin(labels, list(classes))] *= parameters.NO_FOLDER_WEIGHT
+    recency = 0.5 ** (age / parameters.HABIT_HALF_LIFE)
     columns = np.arange(vectors.shape[1])  # even a feature that was seen once says where the next belongs
     return Linear.train(vectors, labels, costs, classes, progress, columns=columns, recency=recency.round(1))
 
@@ -111,5 +123,8 @@ def _precise_margin(vectors: Rows, labels: Ints, weights: Floats, own: Collectio
         best, top, second = best_two(svm.scores(vectors[rows]))
         trials += zip(top - second, svm.classes[best] == labels[rows], strict=True)
     margins, right = np.array(sorted(trials, reverse=True)).T
-    precise = np.cumsum(right) >= parameters.OWN_PRECISION * np.arange(1, len(right) + 1)
+    # Half a mistake is assumed, so that a few right answers prove nothing.
+    precise = np.cumsum(right) >= parameters.OWN_PRECISION * (np.arange(len(right)) + 1.5)
+    if not precise.any() and right[: len(right) // 2].mean() < parameters.OWN_HOPELESS:
+        return np.inf  # the owner files by something that is not in the mail
     return float(np.clip(margins[precise].min(initial=np.inf), *parameters.OWN_MARGINS))
