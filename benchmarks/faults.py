@@ -19,6 +19,7 @@ from pathlib import Path
 
 from gspfolder.apply import recover
 from tests.faults.campaign import FAULTS, HARMS, Trial
+from tests.faults.habits import HABITS
 from tests.faults.scenario import SERVERS, open_scenario
 from tests.servers.cyrus import Cyrus
 from tests.servers.dovecot import Dovecot
@@ -58,7 +59,8 @@ def main() -> int:
             trial = Trial(seed, scenario_on, server).run()
             line = {"seed": seed, "setup": f"{trial.variant}, {trial.mode}", "faults": trial.faults}
             with results.open("a", encoding="utf-8") as file:
-                file.write(json.dumps(line | {"advice": trial.advice, "harm": trial.harm}) + "\n")
+                outcome = {"habits": trial.habits.done, "advice": trial.advice, "harm": trial.harm}
+                file.write(json.dumps(line | outcome) + "\n")
         return report(read(results).values())
 
 
@@ -68,10 +70,11 @@ def read(results):
 
 
 def report(trials) -> int:
-    setups, faults, advice, harm = Counter(), Counter(), Counter(), Counter()
+    setups, faults, habits, advice, harm = (Counter() for _ in range(5))
     for trial in trials:
         setups[trial["setup"]] += 1
         faults.update(trial["faults"])
+        habits.update(trial["habits"])
         advice.update(trial["advice"])
         harm.update(trial["harm"])
         if trial["harm"]:
@@ -79,6 +82,7 @@ def report(trials) -> int:
     for title, counts, names in (
         ("Trials", setups, sorted(setups)),
         ("Faults", faults, FAULTS),
+        ("What the owner did", habits, HABITS),
         ("Commands that gspfolder asked for", advice, sorted(advice)),
         ("Harm", harm, HARMS),
     ):

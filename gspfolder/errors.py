@@ -22,7 +22,7 @@ class SignInRefused(GspfolderError):
 
 
 class AwaitsOwner(GspfolderError):
-    """The server answers, but nothing is filed until the owner has said what happened to the mailbox."""
+    """The server answers, but nothing is filed until the owner has said whether this is their mailbox."""
 
 
 class Throttled(GspfolderError):

@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import time
 import warnings
 
 import pytest
@@ -130,11 +131,32 @@ def oauth_owner(_authorization):
 
 
 @pytest.fixture
+def days_pass(monkeypatch):
+    """Sets gspfolder's clock forward, or back for a negative number."""
+
+    def days_pass(days):
+        before = time.time
+        monkeypatch.setattr(time, "time", lambda: before() + days * 86400)
+
+    return days_pass
+
+
+@pytest.fixture
 def house(owner, tmp_path):
     return Household(owner, tmp_path)
 
 
+@pytest.fixture(scope="session")
+def _first_sort(server, tmp_path_factory):
+    with contextlib.closing(server.owner()) as owner:
+        house = Household(owner, tmp_path_factory.mktemp("first-sort")).sorted()
+        owner.log_out()
+    return house
+
+
 @pytest.fixture
-def settled(house):
-    """After a first sort of four kinds of mail."""
-    return house.sorted()
+def settled(house, request):
+    """After a first sort of four kinds of mail. On Dovecot that is done once, and copied."""
+    if not isinstance(house.owner.server, Dovecot):
+        return house.sorted()
+    return house.copy_of(request.getfixturevalue("_first_sort"))

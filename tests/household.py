@@ -3,6 +3,8 @@
 import contextlib
 import io
 import json
+import shutil
+import subprocess
 from collections import Counter
 from dataclasses import dataclass
 
@@ -11,6 +13,8 @@ from gspfolder.account.job import Job
 from gspfolder.cli.main import invoke
 from gspfolder.sections import Section
 from gspfolder.service.cycle import cycle
+from gspfolder.store.database import open_store
+from gspfolder.store.state import AccountState
 from tests import letters
 
 
@@ -54,6 +58,17 @@ class Household:
     def sorted(self, mail=None):
         self.owner.seed(letters.inbox() if mail is None else mail)
         self.cycle()
+        return self
+
+    def copy_of(self, other):
+        """Take over the mail and the store of another account on the same Dovecot."""
+        self.owner.log_out()
+        shutil.rmtree(self.owner.home, ignore_errors=True)
+        subprocess.run(["cp", "-a", other.owner.home, self.owner.home], check=True)  # with the files' owner
+        shutil.copytree(other.job.state_dir.parent, self.job.state_dir.parent)
+        with open_store(self.job.database) as db, db:
+            state = AccountState(db)
+            state.login, state.setup = " ".join(self.job.account.login), self.job.setup
         return self
 
     def receive(self, kind, count, first=100, **options):

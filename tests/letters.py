@@ -1,10 +1,13 @@
 """Made-up mail of a few clear kinds. The same kind and number always give the same message."""
 
 import random
+import time
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from email.message import EmailMessage
 from email.policy import SMTP
 from email.utils import format_datetime
+from functools import cache
 
 from tests.servers.owner import Letter
 
@@ -129,18 +132,38 @@ def raw(kind, number, headers=None, text=None):
         )
         fields |= _HEADERS.get(kind, {})
         body += f" Reference {dice.choice(_CHATTER.split())} {dice.randrange(10**6)}."
+    fields |= {"From": sender, "Subject": subject} | (headers or {})
+    return _composed(tuple(fields.items()), text or body)
+
+
+@cache
+def _composed(fields, text):
     message = EmailMessage(policy=SMTP)
-    for name, value in (fields | {"From": sender, "Subject": subject} | (headers or {})).items():
+    for name, value in fields:
         if value is not None:
             message[name] = value
-    message.set_content(text or body)
+    message.set_content(text)
     return message.as_bytes()
+
+
+def lately(number=0):
+    """An arrival time some hours ago, which is past the wait of a test's account.
+
+    Mail that is dated days back, and turns up after a cycle, would count as put there by the owner.
+    """
+    return datetime.fromtimestamp(int(time.time()) - 8 * 3600 + number, UTC)
+
+
+def aged(mail, days):
+    """The same letters, arrived so many days ago."""
+    arrived = datetime.fromtimestamp(int(time.time() - days * 86400), UTC)
+    return [replace(letter, arrived=arrived) for letter in mail]
 
 
 def letters(kind, count, first=0, flags=SEEN, headers=None):
     """Read, and old enough to be filed."""
     numbers = range(first, first + count)
-    return [Letter(raw(kind, n, headers), flags, START + timedelta(days=n)) for n in numbers]
+    return [Letter(raw(kind, n, headers), flags, lately(n)) for n in numbers]
 
 
 def adverts(shop, count=1, first=0):
@@ -155,7 +178,7 @@ def adverts(shop, count=1, first=0):
             "Message-ID": f"<adverts.{shop}{number}@letters.example>",
         }
         text = f"Shop now and save. {cries[1]} at {shop}. {' '.join(goods)}."
-        found.append(Letter(raw("adverts", number, headers, text), SEEN, START + timedelta(days=number)))
+        found.append(Letter(raw("adverts", number, headers, text), SEEN, lately(number)))
     return found
 
 

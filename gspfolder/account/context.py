@@ -1,7 +1,7 @@
 """An account that is being worked on: its lock held, its store open, its server connected."""
 
 import time
-from collections.abc import Iterator, Set
+from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field
 
@@ -29,6 +29,7 @@ class CycleStats:
     trained: bool = False
     created: int = 0
     filed: int = 0
+    brought_back: int = 0
     doubled: int = 0
     problems: list[str] = field(default_factory=list)
 
@@ -40,10 +41,10 @@ class CycleContext:
     server: Server
     layout: Layout
     progress: Progress
-    began: float = field(default_factory=time.time)
+    began: float = field(default_factory=lambda: time.time())
     stats: CycleStats = field(default_factory=CycleStats)
     mirror_is_whole: bool = True  # False if a mailbox could not be listed in this cycle
-    rolled_back: Set[int] | None = None  # while a restore is followed: the messages that it moved
+    restored: bool = False  # the changes that this cycle found are those of a restore or a migration
     _rules: Rules | None = None
 
     @property

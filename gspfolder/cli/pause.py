@@ -20,11 +20,11 @@ def resume(
     ctx: typer.Context,
     refile: Annotated[bool, typer.Option("--refile", help="Also file the mail that undo put back.")] = False,
     my_changes: Annotated[
-        bool, typer.Option("--my-changes", help="What looked like a restore was your doing; learn from it.")
+        bool, typer.Option("--my-changes", help="It is the same mailbox, and you deleted its mail.")
     ] = False,
     account: AccountOption = None,
 ) -> None:
-    """Go on filing after `pause`, `undo --all` or a restore."""
+    """Go on filing after `pause`, `undo --all` or a change of mailbox."""
     from gspfolder.service import control
 
     for name in each_account(ctx, account, lambda job: control.resume(job, refile, my_changes)):

@@ -19,7 +19,7 @@ def sieve(
     account: AccountOption = None,
     paste: Annotated[Paste | None, typer.Option(help="Print rules to paste into their editor.")] = None,
 ) -> None:
-    """Print a Sieve script that files lists, offers and newsletters at delivery.
+    """Print a Sieve script for lists, offers and newsletters.
 
     Each rule is checked against the stored mail. Nothing is installed or changed.
     """

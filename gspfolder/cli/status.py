@@ -63,14 +63,18 @@ def _show(view: Overview) -> None:
             (row.size, row.waiting, label) if row else (0, 0, label) for label, row in view.tree(view.folders)
         )
         table(("  Filed", "Waiting", view.mode.removesuffix("s").capitalize()), rows)
-    if view.switched_off:
+    if view.switched_off or view.limit:
         say()
+    if view.limit:
+        say(f"No new folder is made, because {view.limit}.")
     for off in view.switched_off:
         say(f"{off.title} takes no new mail, because {off.reason}. {off.advice}")
     show_staying(view)
 
 
 def show_staying(view: Overview) -> None:
+    if view.coming_back:
+        say(f"The next cycle brings back {count(view.coming_back, 'message')} that Sieve filed.")
     if view.staying:
         say()
         table(("Staying", "Because"), ((size, reason) for reason, size in view.staying.most_common()))
@@ -99,6 +103,7 @@ def _as_json(view: Overview) -> dict[str, object]:
         "switched_off": [
             {"name": off.title, "reason": off.reason, "advice": off.advice} for off in view.switched_off
         ],
+        "folder_limit": view.limit,
         "staying": view.staying,
         "in_two_folders": view.doubled,
     }

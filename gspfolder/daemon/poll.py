@@ -40,7 +40,8 @@ def _nothing_to_do(job: Job) -> bool:
         if due or state.setup != job.setup:
             return False
         with db:
-            state.note_good_cycle(time.time())
+            state.note_good_cycle(now)
+            state.last_look = now
         log.debug("%s: nothing new", job.name)
         return True
 

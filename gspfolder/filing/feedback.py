@@ -12,6 +12,7 @@ from gspfolder.learning.types import LabelSource
 
 MERGE_AT_LEAST = 3
 MERGE_SHARE = 0.8
+TURNED_UP = "it came into the inbox with an old date, as snoozed or rescued mail does"
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,15 +65,12 @@ def interpret(was: FilingState, now: Observation) -> FilingState:
     )
 
 
-def after_restore(was: FilingState, now: Observation, rolled_back: bool) -> FilingState:
-    """Follows a message that a restore has moved, and draws no lesson from it.
-
-    Mail that was merely found in its folder, and is now where a backup would have it, may go there again.
-    """
+def after_restore(was: FilingState, now: Observation) -> FilingState:
+    """Follows a message that a restore may have moved, and draws no lesson from it."""
     if was.folder in now.folders or _back_where_taken_from(was, now):
         return was
     folder = min(now.folders, default=None)
-    pinned = was.pinned and not (rolled_back and was.label_source is LabelSource.PLACED)
+    pinned = was.pinned and was.label_source is not LabelSource.PLACED  # merely found in its folder
     return FilingState(folder, None, None if was.not_folder == folder else was.not_folder, pinned)
 
 

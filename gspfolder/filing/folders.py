@@ -50,7 +50,7 @@ class Folder:
     path: str | None = None  # of the mailbox, with / between the levels
     keyword: str | None = None
     patterns: tuple[str, ...] = ()
-    used: float | None = None  # when it was proposed or last took mail; None if it has no sort of mail
+    used: float | None = None  # when it was proposed, or its newest mail arrived; None if it never had any
     was_created: bool = False  # it has been on the server
     outside: bool = False  # its mailbox is neither under the parent nor matched by use_folders
     section: Section | None = None  # the one it lies in, or the one it is

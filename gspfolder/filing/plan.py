@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 
 from gspfolder.filing.folders import Folder, Mode, closed_reason, stand_ins
-from gspfolder.filing.rules import Candidate, Hold, Rules, hold
+from gspfolder.filing.rules import Candidate, Hold, Rules, comes_back, hold
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,6 +22,7 @@ class Filing:
 class Plan:
     filings: tuple[Filing, ...] = ()
     held: tuple[tuple[Candidate, Hold], ...] = ()
+    coming_back: tuple[Candidate, ...] = ()  # to the inbox, from where the Sieve script filed them
 
     @property
     def next_due(self) -> float:
@@ -32,7 +33,11 @@ def make_plan(
     candidates: Iterable[Candidate], folders: Mapping[int, Folder], rules: Rules, now: float
 ) -> Plan:
     by_folder, instead = defaultdict(list), stand_ins(folders.values(), rules.mode)
+    coming_back = []
     for one in candidates:
+        if one.sieved:
+            coming_back += [one] * comes_back(one, rules, now)
+            continue
         routed = replace(one, folder=instead[one.folder], own_list=False) if one.folder in instead else one
         by_folder[routed.folder].append(routed)
     filings, held = [], []
@@ -46,4 +51,4 @@ def make_plan(
         if due := tuple(one for one, reason in holds if reason is None):
             filings.append(Filing(folder, mode, due))
     filings.sort(key=lambda filing: (-len(filing.mail), filing.folder.id))
-    return Plan(tuple(filings), tuple(held))
+    return Plan(tuple(filings), tuple(held), tuple(coming_back))

@@ -47,6 +47,7 @@ class Candidate:
     own_list: bool = False  # its folder is that of the list it came through
     replies_to_owner: bool = False  # its parent is in Sent
     addressed_to_owner: bool = False  # a list post whose author put the owner into To or Cc
+    sieved: bool = False  # instead it lies in `folder` already, where the Sieve script has put it
 
 
 @dataclass(frozen=True, slots=True)
@@ -131,6 +132,13 @@ def hold(one: Candidate, mode: Mode, rules: Rules, now: float) -> Hold | None:
     if any(map(_is_tag, one.flags)):
         return Hold("you tagged it as important or to do")
     return _while_needed(one, now) or _wait(one, rules, now)
+
+
+def comes_back(one: Candidate, rules: Rules, now: float) -> bool:
+    """Whether the Sieve script, which cannot read, has filed unread mail that belongs in the inbox."""
+    kept = _is_listed(one.mail.sender, rules.keep) or _has_phrase(one.mail.subject, rules)
+    untouched = one.flags.isdisjoint((SEEN, DELETED)) and not _is_junk(one.flags)
+    return untouched and (kept or _while_needed(one, now) is not None)
 
 
 def need(one: Candidate) -> Need | None:

@@ -46,14 +46,11 @@ class Layout:
             return name
         return next((other for other in self.listed if other.casefold() == name.casefold()), name)
 
-    def note_created(self, name: str, as_directory: bool) -> None:
-        """Saves a LIST, by taking the new mailbox to be like the others."""
+    def note_unlisted(self, name: str) -> None:
+        """Add a mailbox that exists although LIST left it out, and take it to be like the others."""
         attributes = ["\\noinferiors"] * (self.holds_mail_and_folders is False)
-        self.listed[name] = Listed(
-            name, self.delimiter, frozenset(["\\noselect"] if as_directory else attributes)
-        )
-        if not as_directory:
-            self.selectable.add(name)
+        self.listed[name] = Listed(name, self.delimiter, frozenset(attributes))
+        self.selectable.add(name)
 
     def path(self, name: str) -> str:
         return name.removeprefix(self.prefix).replace(self.delimiter, "/")

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from gspfolder.account.job import Job
 from gspfolder.account.plan import current_plan, current_rules, stored_mode, titles
 from gspfolder.errors import GspfolderError
+from gspfolder.filing.feedback import TURNED_UP
 from gspfolder.filing.rules import exclusion_reason
 from gspfolder.learning.types import Evidence, LabelSource
 from gspfolder.reports.status import LEFT_ALONE, NO_FOLDER
@@ -57,10 +58,11 @@ class _Explainer:
         folder = next((f for f in (state.folder, prediction, predicted.nearest) if f is not None), None)
         message = stored.example.message
         if state.folder is not None:
-            how = {None: "filed in", LabelSource.CORRECTED: "you moved it to"}.get(
-                state.label_source, "it was found in"
-            )
+            found = "it was found in" if state.label_source is LabelSource.PLACED else "you moved it to"
+            how = found if state.pinned else "filed in"
             outcome = f"{how} {self.names[folder]}"
+        elif predicted.reason == TURNED_UP:
+            outcome = f"stays, because {TURNED_UP}"
         elif state.pinned:
             source = f" out of {self.names[state.not_folder]}" if state.not_folder is not None else ""
             outcome = f"stays, because you moved it{source}"

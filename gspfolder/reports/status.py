@@ -8,7 +8,8 @@ from enum import StrEnum
 
 from gspfolder.account.job import Job
 from gspfolder.account.plan import current_plan, stored_mode, titles
-from gspfolder.filing.folders import GENERAL, SECTIONS_WITH_MAIL, Folder, Mode, State
+from gspfolder.filing.feedback import TURNED_UP
+from gspfolder.filing.folders import GENERAL, MAX_KEYWORDS, SECTIONS_WITH_MAIL, Folder, Mode, State, room
 from gspfolder.filing.rules import Candidate, Hold
 from gspfolder.sections import Section
 from gspfolder.store import filing_states, folders, queries
@@ -20,6 +21,7 @@ NOT_READ = "gspfolder has not looked at it yet"
 LEFT_ALONE = "it is old mail, left alone until `gspfolder run --once --backlog`"
 _CAUSES = {
     "pinned": "you moved it",
+    "turned up": TURNED_UP,
     "undone": "you undid its filing",
     "backlog": LEFT_ALONE,
     "decided": NO_FOLDER,
@@ -74,6 +76,8 @@ class Overview:
     proposed: list[FolderStatus]  # to be made when they first get mail
     held: tuple[tuple[Candidate, Hold], ...]
     section_titles: dict[Section, str]
+    coming_back: int  # messages that the Sieve script filed, and that need the owner
+    limit: str | None  # what keeps it from making another folder
 
     def tree(self, rows: Iterable[FolderStatus]) -> Iterator[tuple[str, FolderStatus | None]]:
         """The rows with their labels, each folder indented below its section.
@@ -146,7 +150,17 @@ def overview(db: Database, job: Job) -> Overview:
         proposed,
         plan.held,
         {section: _section_title(folder, names[folder.id]) for section, folder in sections.items()},
+        len(plan.coming_back),
+        _limit(list(current.values()), job.account.max_folders, mode),
     )
+
+
+def _limit(every: list[Folder], max_folders: int, mode: Mode) -> str | None:
+    if not max_folders or room(every, max_folders, mode, time.time()):
+        return None
+    if room(every, max_folders, Mode.FOLDERS, time.time()):
+        return f"all {MAX_KEYWORDS} keywords are taken"
+    return f"max_folders = {max_folders} is reached; raise it in the config file to get more"
 
 
 def _tree_order(row: FolderStatus) -> tuple[int, bool, int, str]:

@@ -9,7 +9,6 @@ from importlib.metadata import version
 
 from gspfolder.account.context import CycleContext
 from gspfolder.filing.folders import Mode, Origin
-from gspfolder.service.lost_store import recognise_moves_back, recognise_renamed_sections
 from gspfolder.store import backlog, folders, mailboxes, mirror
 
 
@@ -29,8 +28,6 @@ def leave_old_mail_alone(context: CycleContext) -> None:
             backlog.mark_unfiled(db)
         if state.max_folders != account.max_folders:
             state.max_folders = account.max_folders
-    if state.was_sorted_before and not state.first_sort_done:
-        recognise_renamed_sections(context)
 
 
 def admit_new_mail(context: CycleContext) -> None:
@@ -47,7 +44,6 @@ def admit_new_mail(context: CycleContext) -> None:
         for folder, mailbox in folders.with_mailboxes(db)
         if mirror.uids(db, mailbox.id, mailbox.next_uid - 1)
     ]
-    recognise_moves_back(context)
     with db:
         backlog.unmark_arrived_after(db, mirror.newest_filed(db), untouched)
         for mailbox in mailboxes.by_name(db).values():

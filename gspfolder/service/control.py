@@ -6,7 +6,7 @@ import os
 from gspfolder.account.job import Job
 from gspfolder.account.locks import store_lock
 from gspfolder.progress import no_progress
-from gspfolder.store import folders, messages
+from gspfolder.store import folders
 from gspfolder.store.database import open_store
 from gspfolder.store.salvage import is_damaged, salvage
 from gspfolder.store.state import AccountState, Doubt
@@ -32,7 +32,7 @@ def resume(job: Job, refile: bool, owners_doing: bool = False) -> None:
     """Also answers the question that a cycle has stopped at, if there is one."""
     if job.database.exists() and is_damaged(job.database) and not repair_store(job):
         with store_lock(job.state_dir, no_progress):
-            os.truncate(job.database, 0)  # a daemon takes a missing file for `forget`
+            os.truncate(job.database, 0)
         log.warning("%s: The store was beyond repair, so a new one was started.", job.name)
     with open_store(job.database) as db, db:
         state = AccountState(db)
@@ -41,4 +41,3 @@ def resume(job: Job, refile: bool, owners_doing: bool = False) -> None:
             state.doubt = Doubt.OWNERS_DOING if owners_doing else Doubt.RESUMED
         if refile:
             folders.reopen_undone(db)
-            messages.refetch_outdated(db)

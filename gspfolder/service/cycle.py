@@ -12,6 +12,7 @@ from functools import partial
 from gspfolder.account.context import CycleContext, CycleStats, open_context
 from gspfolder.account.job import Job
 from gspfolder.account.plan import unknown_waits
+from gspfolder.apply.bring_back import bring_back
 from gspfolder.apply.execute import apply
 from gspfolder.apply.folders import recover_folders
 from gspfolder.apply.recover import await_the_server, recover_writes
@@ -74,6 +75,7 @@ def _cycle(job: Job, progress: Progress, write: bool, defer_training: bool, sort
         download_resumes, training_due = _read_and_learn(context, defer_training, sort_backlog)
         plan = context.plan()
         if write:
+            bring_back(context, plan)
             apply(context, plan)
             recover_writes(context)
             note_own_keywords(context)
@@ -123,6 +125,7 @@ def recover_and_sync(context: CycleContext) -> None:
         recover_writes(context)
     if not conclusions_must_wait(context):
         follow_deletions(context)
+        download(context, only_in_folders=True)  # the review reads it, to tell tidying from teaching
         review(context)
         close_restore(context)
 
@@ -137,8 +140,6 @@ def _read_and_learn(
     if sort_backlog:
         with db:
             backlog.reopen(db)
-            messages.refetch_outdated(db)
-        download_resumes = download(context)
     read_archive(context)
     unfetched = messages.at_stage(db, "unfetched")
     training_due = learn(context, defer_training)
@@ -185,6 +186,7 @@ def summary(result: Result) -> str:
         (stats.trained, "trained"),
         (stats.created, "{:,} new folders" if stats.created > 1 else "1 new folder"),
         (stats.filed, "filed {:,}"),
+        (stats.brought_back, "brought back {:,} that Sieve filed"),
         (stats.doubled, "{:,} now in two folders (both copies kept)"),
     )
     return ", ".join(text.format(number) for number, text in parts if number)

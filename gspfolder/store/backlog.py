@@ -6,6 +6,7 @@ A message that is not `fresh` gives rise to no new folder. One marked `backlog` 
 from collections.abc import Iterable
 
 from gspfolder.filing.folders import State
+from gspfolder.store import folders
 from gspfolder.store.database import Database
 from gspfolder.store.messages import MOVABLE
 from gspfolder.store.state import AccountState
@@ -19,6 +20,13 @@ def end_first_sort(db: Database) -> None:
     if not state.first_sort_done:
         db.execute("UPDATE messages SET fresh = 0 WHERE stage != 'unfetched'")
         state.first_sort_done = True
+        for folder in folders.load(db).values():
+            if folder.used is not None:
+                folders.note_used(db, folder.id, folder.used)
+
+
+def mark(db: Database, keys: Iterable[int]) -> None:
+    db.executemany(f"{_LEAVE_ALONE} AND id = ?", ((key,) for key in keys))
 
 
 def mark_unfiled(db: Database) -> None:
@@ -58,24 +66,10 @@ def unmark_after_last_filed(db: Database, mailbox: int, bound_for: Iterable[int]
     )
 
 
-def passed_over(db: Database, time: float) -> list[tuple[int, int, str]]:
-    """Key, prediction and sender of old, read mail from before `time`, if none of the sender's is filed."""
-    query = r"""SELECT DISTINCT m.id, prediction, sender FROM messages m
-                JOIN headers h ON h.message = m.id JOIN copies p ON p.message = m.id
-                WHERE backlog AND prediction IS NOT NULL AND present AND arrived < ?
-                  AND instr(flags, '\seen') AND NOT instr(flags, '\flagged')
-                  AND sender NOT IN (
-                      SELECT sender FROM headers JOIN messages ON id = message WHERE folder IS NOT NULL)"""
-    return [(key, prediction, sender) for key, prediction, sender in db.execute(query, (time,))]
-
-
 def reopen(db: Database) -> None:
     """Treat the inbox as a first sort would. What the owner moved or undid still stays."""
     db.execute(f"UPDATE messages SET backlog = 0, fresh = 1 WHERE {MOVABLE}")
     # Mail in a section stays there, but may found a folder for later mail.
     db.execute("UPDATE messages SET fresh = 1 WHERE folder IN (SELECT id FROM folders WHERE is_section)")
-    # Moves back that were only assumed after a lost store are withdrawn, from the streams too.
-    if db.execute(f"UPDATE messages SET not_folder = NULL WHERE {MOVABLE} AND not_folder NOT NULL").rowcount:
-        db.execute("DELETE FROM models")
     state = AccountState(db)
     state.was_sorted_before, state.first_sort_done, state.needs_training = False, False, True

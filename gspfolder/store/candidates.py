@@ -1,4 +1,4 @@
-"""The unfiled messages that have a predicted folder, with all that the hold rules ask about them."""
+"""The mail that is bound for a folder, or that Sieve has just filed, as the hold rules see it."""
 
 import math
 from collections.abc import Iterator, Sequence, Set
@@ -16,16 +16,19 @@ _MANY_POSTS, _MANY_POSTERS = 8, 3  # from which it is sure that a list puts each
 _POSTS = """SELECT sender, recipients, delivered_to FROM headers
             WHERE list = ? AND recipients != '' ORDER BY message DESC LIMIT 50"""
 
+_CHOSEN = f"""
+    SELECT id FROM messages INDEXED BY messages_with_prediction
+    WHERE prediction IS NOT NULL AND {MOVABLE} AND NOT backlog
+    UNION ALL SELECT id FROM messages WHERE sieved AND stage = 'decided'"""
 _QUERY = f"""
-    SELECT p.id AS copy_id, m.id AS message, mailbox, prediction, confidence, arrived, flags, read_at, data,
-           attention, machine, own_list, list, recipients, delivered_to,
-           parent IN sent_ids AS replies_to_owner
-    FROM messages m INDEXED BY messages_with_prediction
+    SELECT p.id AS copy_id, m.id AS message, mailbox, coalesce(folder, prediction) AS folder, confidence,
+           data, arrived, flags, read_at, attention, machine, own_list, sieved, list, recipients,
+           delivered_to, parent IN sent_ids AS replies_to_owner
+    FROM ({_CHOSEN}) c CROSS JOIN messages m ON m.id = c.id
     CROSS JOIN copies p INDEXED BY copies_by_message ON p.message = m.id
     CROSS JOIN mailboxes b ON b.id = p.mailbox CROSS JOIN headers h ON h.message = m.id
     CROSS JOIN texts t ON t.message = m.id
-    WHERE prediction IS NOT NULL AND {MOVABLE} AND NOT backlog AND NOT dirty
-      AND watched AND present AND uid IS NOT NULL AND sender != '{DIGEST_SENDER}'
+    WHERE NOT dirty AND watched != sieved AND present AND uid IS NOT NULL AND sender != '{DIGEST_SENDER}'
     ORDER BY p.id"""
 
 
@@ -46,7 +49,7 @@ def load(db: Database, username: str) -> Iterator[Candidate]:
             row["copy_id"],
             row["message"],
             row["mailbox"],
-            row["prediction"],
+            row["folder"],
             row["confidence"],
             row["arrived"],
             flag_set(row["flags"]),
@@ -57,6 +60,7 @@ def load(db: Database, username: str) -> Iterator[Candidate]:
             own_list=bool(row["own_list"]),
             replies_to_owner=bool(row["replies_to_owner"]) and mail.sender not in own,
             addressed_to_owner=mail.sender not in own and addressed_to_owner(row),
+            sieved=bool(row["sieved"]),
         )
 
 

@@ -61,13 +61,31 @@ def _migrate(db: Database, path: Path | str) -> None:
         return
     with db:
         db.execute("BEGIN IMMEDIATE")
-        if _version(db) > len(MIGRATIONS):
-            raise GspfolderError(f"{path} was written by a newer gspfolder; upgrade gspfolder to open it.")
-        for script in MIGRATIONS[_version(db) :]:
-            # executescript would commit, and a step must be whole or absent.
-            for statement in script.split(";\n"):
-                db.execute(statement)
+        # The tables show the version, since a copy that was made through an SQL dump has lost the number.
+        with closing(sqlite3.connect(":memory:")) as blank:
+            blank.create_function("crc32", 1, zlib.crc32)
+            versions = [_columns(blank), *(_columns(_run(blank, step)) for step in MIGRATIONS)]
+        if (columns := _columns(db)) not in versions or _version(db) > len(MIGRATIONS):
+            raise GspfolderError(
+                f"{path} was written by a newer gspfolder or by another program; upgrade gspfolder, or move "
+                "that file away to start a new store."
+            )
+        for step in MIGRATIONS[versions.index(columns) :]:
+            _run(db, step)
         db.execute(f"PRAGMA user_version = {len(MIGRATIONS)}")
+
+
+def _run(db: Database, step: str) -> Database:
+    """Not by executescript, which would commit: a migration must be whole or absent."""
+    for statement in step.split(";\n"):
+        db.execute(statement)
+    return db
+
+
+def _columns(db: Database) -> set[tuple[str, ...]]:
+    query = """SELECT t.name, c.name FROM sqlite_master t, pragma_table_info(t.name) c
+               WHERE t.type = 'table' AND t.name NOT LIKE 'sqlite%'"""
+    return set(map(tuple, db.execute(query)))
 
 
 def _version(db: Database) -> int:

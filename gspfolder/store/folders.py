@@ -173,7 +173,14 @@ def rename(db: Database, folder: int, name: str) -> None:
 
 
 def note_used(db: Database, folder: int | None, now: float) -> None:
-    db.execute("UPDATE folders SET used = ? WHERE id = ?", (now, folder))
+    """It has taken mail. It counts as used when its newest message arrived, so a silent sender's is dormant.
+
+    During a first sort it counts as used now, or max_folders would not limit the folders for old mail.
+    """
+    query = """UPDATE folders SET used = min(?2, coalesce(iif(?3, (
+                   SELECT max(arrived) FROM messages m CROSS JOIN copies p INDEXED BY copies_by_message
+                   ON p.message = m.id WHERE folder = ?1), NULL), ?2)) WHERE id = ?1"""
+    db.execute(query, (folder, now, AccountState(db).first_sort_done))
 
 
 def reopen_undone(db: Database) -> None:

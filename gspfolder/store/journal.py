@@ -3,7 +3,6 @@
 from collections.abc import Iterable
 from dataclasses import astuple, dataclass, replace
 from enum import StrEnum
-from typing import NamedTuple
 
 from gspfolder.store.database import Database
 
@@ -63,15 +62,6 @@ class Filed:
     destination: int
 
 
-class Move(NamedTuple):
-    """A message that was moved into a folder and has not been seen to leave it, and where it is now."""
-
-    run: float
-    folder: int
-    in_source: bool
-    in_target: bool
-
-
 def _entry(values: Iterable[object]) -> Entry:
     entry = Entry(*values)  # type: ignore[arg-type]
     return replace(entry, action=Action(entry.action), phase=Phase(entry.phase))
@@ -85,19 +75,13 @@ def write(db: Database, entry: Entry, items: Iterable[Item] = ()) -> Entry:
         )
         entry = replace(entry, id=cursor.lastrowid or 0)
         db.executemany(
-            "INSERT INTO journal_items (entry, copy_id, message, confidence) VALUES (?, ?, ?, ?)",
-            ((entry.id, item.copy_id, item.message, item.confidence) for item in items),
+            """INSERT INTO journal_items (entry, confidence, copy_id, message, validity, uid)
+               SELECT ?, ?, p.id, message, validity, uid FROM copies p JOIN mailboxes b ON b.id = mailbox
+               WHERE p.id = ?""",
+            ((entry.id, item.confidence, item.copy_id) for item in items),
         )
         db.execute("UPDATE mailboxes SET status = NULL WHERE id IN (?, ?)", (entry.source, entry.target))
     return entry
-
-
-def moves_newest_first(db: Database) -> list[Move]:
-    lies_in = "EXISTS (SELECT 1 FROM copies WHERE message = m.id AND +present AND +mailbox = {})"
-    query = f"""SELECT run, j.folder, {lies_in.format("source")}, {lies_in.format("target")}
-                FROM journal j JOIN journal_items ON entry = j.id JOIN messages m ON m.id = message
-                WHERE action = ? AND outcome = ? AND NOT undoing AND m.folder = j.folder ORDER BY j.id DESC"""
-    return [Move(*row) for row in db.execute(query, (Action.MOVE, Outcome.DONE))]
 
 
 def last_id(db: Database) -> int:

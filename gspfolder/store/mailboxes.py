@@ -7,11 +7,11 @@ from gspfolder.store.database import Database
 
 
 class Reset(IntEnum):
-    """The sign that a mailbox has given of being restored, rebuilt or replaced, until that is dealt with."""
+    """The server's evidence that a mailbox was restored or replaced, until that is dealt with."""
 
     NONE = 0
-    SUSPECTED = 1
-    CERTAIN = 2  # under one UIDVALIDITY, UIDs went back. No mail client can do that to a watched mailbox.
+    RENUMBERED = 1  # it has a new UIDVALIDITY, or its UIDs went back
+    OTHER_LOGIN = 2
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,7 +26,7 @@ class Mailbox:
     modseq: int | None
     status: str | None
     scanned: float
-    listed_below: int  # every message with a lower UID has been seen
+    reviewed_below: int  # its next UID at the last review; 0 if it has had none while watched
     reset: int  # a Reset
 
 
@@ -40,7 +40,7 @@ def get(db: Database, mailbox: int) -> Mailbox:
 
 def note_listed(db: Database, name: str, path: str, watched: bool = False) -> int:
     db.execute(
-        """INSERT INTO mailboxes (name, path, watched) VALUES (?1, ?2, ?3)
+        """INSERT INTO mailboxes (name, path, watched, reviewed_below) VALUES (?1, ?2, ?3, 0)
            ON CONFLICT (name) DO UPDATE SET listed = 1, path = ?2, watched = ?3""",
         (name, path, watched),
     )
@@ -65,16 +65,16 @@ def start_over(db: Database, mailbox: int, validity: int) -> None:
            WHERE f.mailbox = ? AND present = 1 AND was_present""",
         (mailbox,),
     ).fetchone()
-    if before.validity is not None and (before.watched or holds_filed_mail):
-        certain = before.watched and validity == before.validity
-        note_reset(db, mailbox, Reset.CERTAIN if certain else Reset.SUSPECTED)
+    # A folder's new UIDVALIDITY is no evidence, since the owner can delete it and create it again.
+    if before.validity is not None and (before.watched or (holds_filed_mail and validity == before.validity)):
+        note_reset(db, mailbox, Reset.RENUMBERED)
     forget_uids(db, mailbox, validity)
 
 
 def forget_uids(db: Database, mailbox: int, validity: int | None) -> None:
     db.execute(
-        """UPDATE mailboxes SET validity = ?, next_uid = 1, listed_below = 1, modseq = NULL, status = NULL
-           WHERE id = ?""",
+        """UPDATE mailboxes SET validity = ?, next_uid = 1, modseq = NULL, status = NULL,
+                                reviewed_below = min(reviewed_below, 1) WHERE id = ?""",
         (validity, mailbox),
     )
     db.execute("UPDATE copies SET uid = NULL WHERE mailbox = ?", (mailbox,))
@@ -92,8 +92,10 @@ def clear_resets(db: Database) -> None:
     db.execute("UPDATE mailboxes SET reset = 0 WHERE reset")
 
 
-def note_listed_below(db: Database, mailbox: int, uid: int) -> None:
-    db.execute("UPDATE mailboxes SET listed_below = ? WHERE id = ?", (uid, mailbox))
+def note_reviewed(db: Database) -> None:
+    """A mailbox without a status may hold new mail that the server has yet to show."""
+    reviewed = "iif(status IS NULL, max(reviewed_below, 1), next_uid)"
+    db.execute(f"UPDATE mailboxes SET reviewed_below = iif(watched, {reviewed}, 0)")
 
 
 def advance(db: Database, mailbox: int, next_uid: int) -> None:

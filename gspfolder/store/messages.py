@@ -6,17 +6,18 @@ undecided, and mail that leaves the server is gone.
 
 import json
 import zlib
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, fields, replace
 
 from gspfolder.learning.types import Example, LabelSource, Prediction
 from gspfolder.mail.message import Message, Sign
 from gspfolder.store.database import Database
-from gspfolder.store.sent import hashed
+from gspfolder.store.sent import add_real_senders, hashed
 
 # Spelled as in the partial index, or SQLite would not use it.
 _IN_WORK = "stage IN ('unfetched', 'new', 'undecided')"
 MOVABLE = "folder IS NULL AND NOT pinned AND NOT undone"
+_PREDICTED = f"({MOVABLE} OR sieved)"  # mail that the Sieve script filed may have to come back
 _WAITING_FROM = f"""headers INDEXED BY headers_by_sender CROSS JOIN messages ON id = message
                     WHERE sender = ? AND stage = 'decided' AND {MOVABLE} AND NOT backlog"""
 _LATEST = 20
@@ -60,13 +61,20 @@ def unpacked(db: Database, data: bytes, arrived: float | None) -> Message | None
     return message
 
 
-def unfetched(db: Database) -> list[Unfetched]:
+def text(db: Database, key: int) -> Message | None:
+    """None if it is not fetched yet, or damaged."""
+    row = db.execute("SELECT data FROM texts WHERE message = ?", (key,)).fetchone()
+    return unpacked(db, row["data"], None) if row else None
+
+
+def unfetched(db: Database, only_in_folders: bool = False) -> list[Unfetched]:
     """One copy of each message whose text is missing, newest first."""
     query = f"""SELECT mailbox, max(uid), size, m.id FROM messages m
                 CROSS JOIN copies p INDEXED BY copies_by_message ON p.message = m.id
                 WHERE {_IN_WORK} AND stage = 'unfetched' AND present AND uid IS NOT NULL
+                  AND (NOT ? OR +mailbox IN (SELECT mailbox FROM folders))
                 GROUP BY +m.id ORDER BY 1, 2 DESC"""
-    return [Unfetched(*row) for row in db.execute(query)]
+    return [Unfetched(*row) for row in db.execute(query, (only_in_folders,))]
 
 
 def save_text(db: Database, key: int, message: Message) -> None:
@@ -87,6 +95,7 @@ def save_text(db: Database, key: int, message: Message) -> None:
     db.execute(query, tuple(headers.values()))
     db.execute("REPLACE INTO texts VALUES (?, ?)", (key, packed(message)))
     db.execute("UPDATE messages SET stage = 'new' WHERE id = ?", (key,))
+    predict_again(db, add_real_senders(db, [message]))
 
 
 def purge(db: Database, key: int) -> None:
@@ -110,12 +119,14 @@ def with_text(db: Database) -> list[int]:
 def load(db: Database, keys: Iterable[int]) -> Iterator[Stored]:
     """A message whose text is damaged is left out, and marked to be fetched again."""
     query = f"""SELECT folder, founder_of, label_source, not_folder, fresh, corrected, data, flags, arrived,
-                       {MOVABLE} AS movable
+                       {_PREDICTED} AS movable
                 FROM messages m JOIN texts t ON t.message = m.id
                 LEFT JOIN copies p ON p.id = (SELECT max(id) FROM copies WHERE message = m.id AND +present)
                 WHERE m.id = ?"""
     for key in keys:
         row = db.execute(query, (key,)).fetchone()
+        if row is None:
+            continue  # it is not fetched yet
         if (message := unpacked(db, row["data"], row["arrived"])) is None:
             with db:
                 db.execute("UPDATE messages SET stage = 'unfetched', prediction = NULL WHERE id = ?", (key,))
@@ -134,9 +145,9 @@ def note_trained(db: Database, founders: Mapping[int, int], with_backlog: bool) 
     query = "UPDATE messages SET founder_of = ?2 WHERE id = ?1 AND not_folder IS NOT ?2"
     db.executemany(query, founders.items())
     db.execute(
-        f"""UPDATE messages SET stage = iif({MOVABLE}, 'undecided', 'decided'), prediction = NULL
+        f"""UPDATE messages SET stage = iif({_PREDICTED}, 'undecided', 'decided'), prediction = NULL
             WHERE stage IN ('new', 'undecided')
-               OR (stage = 'decided' AND {MOVABLE} AND (? OR NOT backlog))""",
+               OR (stage = 'decided' AND {_PREDICTED} AND (? OR NOT backlog))""",
         (with_backlog,),
     )
 
@@ -154,14 +165,6 @@ def save_predictions(db: Database, keys: Iterable[int], predictions: Mapping[int
             (p.folder, p.confidence, p.nearest, p.reason, p.attention, p.machine, p.own_list, key)
             for key, p in predictions.items()
         ),
-    )
-
-
-def refetch_outdated(db: Database) -> None:
-    """Text that release 0.1.0 stored lacks fields, so mail that may yet be filed is fetched again."""
-    db.execute(
-        f"""UPDATE messages SET stage = 'unfetched'
-            WHERE {MOVABLE} AND NOT backlog AND id IN (SELECT message FROM headers WHERE outdated)"""
     )
 
 
@@ -184,4 +187,21 @@ def note_filed(db: Database, key: int, folder: int | None) -> None:
 
 
 def note_undone(db: Database, key: int) -> None:
-    db.execute("UPDATE messages SET folder = NULL, label_source = NULL, undone = 1 WHERE id = ?", (key,))
+    """Mail that comes back from where the Sieve script filed it is filed like any other, once it is read."""
+    db.execute(
+        """UPDATE messages SET folder = NULL, label_source = NULL, undone = NOT sieved, sieved = 0,
+                               prediction = iif(sieved, coalesce(prediction, folder), prediction)
+           WHERE id = ?""",
+        (key,),
+    )
+
+
+def note_sieved(db: Database, key: int) -> None:
+    db.execute("UPDATE messages SET sieved = 1 WHERE id = ?", (key,))
+
+
+def accept_sieved(db: Database, coming_back: Collection[int]) -> None:
+    """All other mail that the Sieve script filed, and that has been read and judged, stays in its folder."""
+    judged = db.execute("SELECT id FROM messages WHERE sieved AND stage = 'decided' AND NOT dirty").fetchall()
+    query = "UPDATE messages SET sieved = 0, prediction = NULL WHERE id = ?"
+    db.executemany(query, ((key,) for (key,) in judged if key not in coming_back))

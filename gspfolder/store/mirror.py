@@ -98,20 +98,18 @@ def identities(db: Database, mailbox: int) -> set[tuple[int | None, bytes]]:
     return {(uid, identity) for uid, identity in db.execute(query, (mailbox,))}
 
 
-def messages_in(db: Database, mailbox: int, keyword: str | None = None) -> set[int]:
-    """With a keyword, only the messages that carry it."""
-    query = r"""SELECT message FROM copies WHERE mailbox = ?1 AND present = 1 AND NOT instr(flags, '\deleted')
-                AND (?2 IS NULL OR instr(' ' || flags || ' ', ' ' || ?2 || ' '))"""
-    return {message for (message,) in db.execute(query, (mailbox, keyword))}
+def back_under_old_uids(db: Database) -> set[int]:
+    """The messages that have turned up under the very UID that gspfolder moved them from.
 
-
-def moved_mail_is_back(db: Database, mailbox: int, below: int) -> bool:
-    """Whether filed mail has turned up under one of the mailbox's old UIDs. A move gives a new one."""
-    query = """SELECT 1 FROM messages m INDEXED BY messages_dirty
+    Only a restore does that, since a mail client's move gives a new UID.
+    """
+    query = """SELECT m.id FROM messages m INDEXED BY messages_dirty
+               CROSS JOIN journal_items i INDEXED BY journal_items_by_message ON i.message = m.id
                CROSS JOIN copies p INDEXED BY copies_by_message ON p.message = m.id
-               WHERE dirty AND folder IS NOT NULL AND mailbox = ? AND uid < ?
-                 AND present AND was_present IS NULL"""
-    return db.execute(query, (mailbox, below)).fetchone() is not None
+               JOIN journal j ON j.id = entry JOIN mailboxes b ON b.id = p.mailbox
+               WHERE dirty AND present AND was_present IS NULL AND action = 'move' AND NOT undoing
+                 AND source = b.id AND i.validity = b.validity AND i.uid = p.uid"""
+    return {message for (message,) in db.execute(query)}
 
 
 def newest_filed(db: Database) -> float:
@@ -136,7 +134,8 @@ def add_all(db: Database, mailbox: int, copies: Sequence[Summary]) -> None:
     if not copies:
         return
     db.executemany(
-        "INSERT INTO messages (identity) VALUES (?) ON CONFLICT (identity) DO UPDATE SET dirty = 1",
+        """INSERT INTO messages (identity) VALUES (?)
+           ON CONFLICT (identity) DO UPDATE SET dirty = 1, stage = iif(stage = 'gone', 'unfetched', stage)""",
         ((copy.identity,) for copy in copies),
     )
     query = f"""SELECT 1 FROM copies WHERE mailbox = ?1 AND uid >= ?2
@@ -208,35 +207,10 @@ def remove(db: Database, copy_id: int) -> None:
     db.execute("DELETE FROM copies WHERE id = ?", (copy_id,))
 
 
-_CHANGED = """messages m INDEXED BY messages_dirty
-              CROSS JOIN copies p INDEXED BY copies_by_message ON p.message = m.id WHERE dirty"""
-
-
-def count_known(db: Database) -> int:
-    """The messages that were on the server at the last review."""
-    return int(db.execute("SELECT count(DISTINCT message) FROM copies WHERE was_present").fetchone()[0])
-
-
-def count_vanished(db: Database) -> tuple[int, bool]:
-    """How many of those are now nowhere, not even in the Archive, and whether any of them lay in a folder."""
-    query = f"""SELECT count(*), max(filed) FROM (
-                    SELECT max(was_present AND mailbox IN (SELECT mailbox FROM folders)) AS filed
-                    FROM {_CHANGED} AND identity NOT IN (SELECT identity FROM archive)
-                    GROUP BY m.id HAVING max(was_present) AND NOT max(present))"""
-    vanished, filed = db.execute(query).fetchone()
-    return vanished, bool(filed)
-
-
-def count_returned(db: Database) -> int:
-    """The filed messages that have newly turned up in a watched mailbox."""
-    query = f"""SELECT count(*) FROM {_CHANGED} AND folder IS NOT NULL AND present AND was_present IS NULL
-                AND mailbox IN (SELECT id FROM mailboxes WHERE watched)"""
-    return int(db.execute(query).fetchone()[0])
-
-
-def count_replaced(db: Database) -> int:
-    """The messages that have been removed from a mailbox and put into it again, as an import does."""
-    query = f"""SELECT count(*) FROM (
-                    SELECT 1 FROM {_CHANGED} GROUP BY m.id, mailbox
-                    HAVING max(was_present AND NOT present) AND max(was_present IS NULL AND present))"""
-    return int(db.execute(query).fetchone()[0])
+def count_known(db: Database) -> tuple[int, int]:
+    """How many messages the last review knew, and how many of them are still there or in the Archive."""
+    query = """SELECT count(*), total(there) FROM (
+                   SELECT max(present) OR identity IN (SELECT identity FROM archive) AS there
+                   FROM copies p JOIN messages m ON m.id = p.message GROUP BY m.id HAVING max(was_present))"""
+    known, remaining = db.execute(query).fetchone()
+    return known, int(remaining)

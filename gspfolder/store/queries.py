@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
+from gspfolder.filing.feedback import TURNED_UP
 from gspfolder.filing.rules import DIGEST_SENDER
 from gspfolder.store.database import Database
 from gspfolder.store.journal import Outcome
@@ -72,14 +73,13 @@ def folder_sizes(db: Database) -> Counter[int]:
 
 def without_folder(db: Database) -> Counter[str]:
     """Unfiled mail that is not waiting for a folder either, by its stage or by what the owner did to it."""
-    query = """SELECT pinned, undone, backlog, stage, count(*) FROM messages INDEXED BY messages_unfiled
+    query = """SELECT CASE WHEN pinned THEN iif(reason IS ?, 'turned up', 'pinned') WHEN undone THEN 'undone'
+                           WHEN backlog THEN 'backlog' ELSE stage END, count(*)
+               FROM messages INDEXED BY messages_unfiled
                WHERE folder IS NULL AND stage != 'gone' AND (prediction IS NULL OR backlog)
                  AND id NOT IN (SELECT message FROM headers WHERE sender = ?)
-               GROUP BY 1, 2, 3, 4"""
-    causes: Counter[str] = Counter()
-    for pinned, undone, backlog, stage, size in db.execute(query, (DIGEST_SENDER,)):
-        causes["pinned" if pinned else "undone" if undone else "backlog" if backlog else stage] += size
-    return causes
+               GROUP BY 1"""
+    return Counter(dict(db.execute(query, (TURNED_UP, DIGEST_SENDER))))
 
 
 def writes_to(db: Database, key: int) -> list[Write]:

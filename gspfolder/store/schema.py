@@ -213,4 +213,43 @@ MIGRATIONS = (
     CREATE INDEX archive_by_identity ON archive (identity);
     CREATE INDEX archive_by_stage ON archive (stage, uid, arrived, identity);
     """,
+    """
+    -- Where each message was before a write. A restore shows by putting it back under that UID.
+    ALTER TABLE journal_items ADD COLUMN validity INTEGER;
+    ALTER TABLE journal_items ADD COLUMN uid INTEGER;
+    ALTER TABLE mailboxes RENAME COLUMN listed_below TO reviewed_below;
+    REPLACE INTO facts SELECT 'last_look', value FROM facts WHERE key = 'last_good';
+    UPDATE mailboxes SET reviewed_below = watched AND validity IS NOT NULL;
+
+    -- Only a watched mailbox's reset is evidence. An open question is asked again if it still arises.
+    UPDATE mailboxes SET reset = 2 * (reset AND watched
+        AND NOT EXISTS (SELECT 1 FROM facts WHERE key = 'wiped' AND value = '"mine"'));
+    DELETE FROM facts WHERE key IN ('wiped', 'next_due');
+
+    -- The rest of the text from schema 2 that may yet be filed is fetched again.
+    UPDATE messages SET stage = 'unfetched' WHERE folder IS NULL AND NOT pinned AND stage != 'gone'
+        AND id IN (SELECT message FROM headers WHERE outdated);
+
+    -- So is mail from alias services, for its real sender, and so is Sent.
+    UPDATE messages SET stage = 'unfetched' WHERE id IN (SELECT message FROM headers
+        WHERE sender GLOB '*_at_*' OR sender GLOB '*+*=*@*' OR sender GLOB '*@simplelogin.co'
+           OR sender GLOB '*mozmail.com' OR sender GLOB '*@relay.firefox.com'
+           OR sender GLOB '*@forwardemail.net');
+    UPDATE mailboxes SET next_uid = 1, status = NULL
+        WHERE NOT watched AND NOT EXISTS (SELECT 1 FROM folders WHERE mailbox = mailboxes.id);
+
+    -- The model has another layout, and is trained again from the mail, the streams and the memories.
+    DELETE FROM models WHERE key = 'model';
+    REPLACE INTO facts SELECT 'stale', 'true' FROM texts LIMIT 1;
+
+    -- A folder is as recent as its mail.
+    UPDATE folders SET used = min(used, coalesce((
+        SELECT max(arrived) FROM messages m JOIN copies p ON p.message = m.id
+        WHERE folder = folders.id), used))
+        WHERE EXISTS (SELECT 1 FROM facts WHERE key = 'backlog_sorted' AND value = 'true');
+
+    -- Mail that the Sieve script filed, until the hold rules have been asked about it.
+    ALTER TABLE messages ADD COLUMN sieved INTEGER NOT NULL DEFAULT 0;
+    CREATE INDEX messages_sieved ON messages (id) WHERE sieved;
+    """,
 )

@@ -37,7 +37,7 @@ class Failure(NamedTuple):
 
 
 class Doubt(StrEnum):
-    """Whether filing has stopped at changes that may be a restore, and what the owner has answered.
+    """Whether filing has stopped because this seems to be another mailbox, and what the owner has answered.
 
     The values are stored, and so differ from the names.
     """
@@ -78,6 +78,7 @@ class AccountState:
     resumed = _Value(False, bool)  # since the last cycle began
     doubt = _Value[Doubt | None](None, Doubt, key="wiped")
     last_good = _Value[float | None](None, float)
+    last_look = _Value[float | None](None, float)  # all mail that was in the inbox by then has been reviewed
     last_error = _Value[Failure | None](None, Failure._make)
     next_due = _Value(0.0, float)  # until then an unchanged server needs no cycle
 
@@ -116,6 +117,8 @@ class AccountState:
         """After the clock was set back, nothing may wait for a time that was stored before."""
         if (growth := self.growth) and growth.trained_at > now:
             self.growth = replace(growth, trained_at=now)
+        if (self.last_look or 0) > now:
+            self.last_look = now
         if self.downloaded.since > now:
             self.downloaded = Downloaded(now, self.downloaded.size)
         times = {"mailboxes": "scanned", "folders": "used", "messages": "corrected", "copies": "read_at"}

@@ -1,7 +1,10 @@
-"""Draws the conclusions from the mirror: corrections, merges, and mail that is gone."""
+"""Draws the conclusions from the mirror: what the owner moved, what that teaches, and which mail is gone."""
 
+import random
 import time
-from collections import Counter
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 from gspfolder.account.context import CycleContext
 from gspfolder.filing.feedback import FilingState, Observation, after_restore, interpret, merged_into
@@ -9,14 +12,30 @@ from gspfolder.filing.folders import DAY, Mode, Origin, State, keyword_for, keyw
 from gspfolder.filing.rules import DELETED
 from gspfolder.filing.sieve import SIEVE_KEYWORD
 from gspfolder.learning.types import LabelSource
-from gspfolder.store import filing_states, folders, journal, mailboxes, messages, mirror
+from gspfolder.mail.message import Message
+from gspfolder.store import backlog, filing_states, folders, journal, mailboxes, messages, mirror
 from gspfolder.store.database import scrub
 from gspfolder.store.journal import Phase
+from gspfolder.store.mirror import Copy
+
+LATE_DELIVERY = DAY  # the longest that a fetcher is taken to lag behind
+MANY = 8  # messages at once, from which a move may be tidying, and old mail that turns up is an import
+SAMPLE = 300  # messages that are read to tell tidying
+
+
+@dataclass(frozen=True, slots=True)
+class _Move:
+    """A change of folder that is the owner's doing."""
+
+    key: int
+    was: FilingState
+    state: FilingState
+    seen_before: bool
 
 
 def conclusions_must_wait(context: CycleContext) -> bool:
     """A mailbox was reset, and the whole mirror has not been checked for a restore since."""
-    return context.rolled_back is None and bool(mailboxes.strongest_reset(context.db))
+    return not context.restored and bool(mailboxes.strongest_reset(context.db))
 
 
 def review(context: CycleContext) -> None:
@@ -25,16 +44,10 @@ def review(context: CycleContext) -> None:
     if conclusions_must_wait(context):
         return
     # A write of unknown outcome may be what moved a message, so the owner cannot be credited yet.
-    doubts = (
-        (Phase.OPEN, Phase.DELETING)
-        if context.server.writable
-        else (Phase.OPEN, Phase.DELETING, Phase.UNCONFIRMED)
-    )
+    doubts = [Phase.OPEN, Phase.DELETING] + ([] if context.server.writable else [Phase.UNCONFIRMED])
     in_doubt = journal.messages_in_doubt(db, *doubts)
     with db:
         reviewer = _Reviewer(context)
-        if not (reviewer.prefix or reviewer.with_keyword):
-            filing_states.note_deliveries_reviewed(db)
         for key in filing_states.dirty(db):
             if key not in in_doubt:
                 reviewer.review(key)
@@ -49,19 +62,17 @@ class _Reviewer:
         self.folders = folders.load(self.db)
         self.in_mailbox = {folder.mailbox: folder.id for folder in self.folders.values() if folder.mailbox}
         self.with_keyword = {folder.keyword: folder.id for folder in self.folders.values() if folder.keyword}
-        self.watched = {mailbox.id for mailbox in mailboxes.by_name(self.db).values() if mailbox.watched}
-        self.inboxes = {
-            mailbox.id
-            for mailbox in mailboxes.by_name(self.db).values()
-            if mailbox.watched and context.layout.special(mailbox.name) != "\\archive"
-        }
+        self.watched = {m.id: m for m in mailboxes.by_name(self.db).values() if m.watched}
+        self.inboxes = {key for key, m in self.watched.items() if not context.layout.special(m.name)}
         self.prefix = (
             keyword_prefix(context.job.account.parent) if context.layout.mode is Mode.KEYWORDS else None
         )
+        self.old_before = (context.state.last_look or 0) - LATE_DELIVERY
+        self.rolled_back = mirror.back_under_old_uids(self.db) if context.restored else set()
         self.purged = False
-        self.left: Counter[int] = Counter()  # by folder: messages that left it for nowhere we can see
-        self.drained: set[int] = set()
-        self.filled: set[int] = set()
+        self.moves: defaultdict[int | None, list[_Move]] = defaultdict(list)  # by folder; None is the inbox
+        self.turned_up: list[int] = []
+        self.left: Counter[int] = Counter()  # by folder: messages that left it and teach nothing
 
     def review(self, key: int) -> None:
         copies = mirror.of_message(self.db, key)
@@ -70,7 +81,7 @@ class _Reviewer:
             return  # it may be in a mailbox that could not be listed
         was, prediction = filing_states.load(self.db, key)
         found_in = frozenset(folder for copy in live for folder in self._folders_of(copy))
-        observation = Observation(
+        now = Observation(
             folders=found_in,
             watched=any(copy.mailbox in self.inboxes for copy in live),
             seen_before=any(copy.was_present for copy in copies),
@@ -81,47 +92,71 @@ class _Reviewer:
             folder_is_gone=was.folder in self.folders and self.folders[was.folder].state.is_gone,
             sieved=self._sieved(live, found_in),
         )
-        if self._moved_by_restore(key, was, copies):
-            rolled_back = not live or key in (self.context.rolled_back or ())
-            if (state := after_restore(was, observation, rolled_back)) != was:
-                filing_states.save_restored(self.db, key, state)
-        elif (state := interpret(was, observation)) != was:
-            self._learn(key, was, state)
+        is_new = was.folder is None and all(copy.was_present is None for copy in copies)
+        if self.context.restored and not is_new:
+            state = self._follow_restore(key, was, now)
+        elif (state := interpret(was, now)) != was:
+            self._note(_Move(key, was, state, now.seen_before), now.sieved)
+        elif is_new and any(map(self._was_put_there, live)):
+            self.turned_up.append(key)
         doubled = self._doubled(state, live)
-        self.context.stats.doubled += doubled and observation.moved_by_owner
+        self.context.stats.doubled += doubled and now.moved_by_owner
         filing_states.note_reviewed(self.db, key, doubled)
         if not any(copy.present for copy in copies):
             messages.purge(self.db, key)
             self.purged = True
 
-    def _sieved(self, live: list[mirror.Copy], found_in: frozenset[int]) -> bool:
+    def _was_put_there(self, copy: Copy) -> bool:
+        """Whether it came into an inbox since the last review, with too old a date for a delivery.
+
+        Under a lower UID it was there before, and the server has only now shown it.
+        """
+        if copy.mailbox not in self.inboxes or copy.arrived >= self.old_before:
+            return False
+        return 0 < self.watched[copy.mailbox].reviewed_below <= (copy.uid or 0)
+
+    def _follow_restore(self, key: int, was: FilingState, now: Observation) -> FilingState:
+        """Mail that is back in the inbox is filed again only if the owner cannot have moved it there."""
+        if (state := after_restore(was, now)) != was:
+            filing_states.save_restored(self.db, key, state)
+        is_back = state.folder is None and (was.folder is not None or now.moved_by_owner)
+        if is_back and now.watched and key not in self.rolled_back:
+            backlog.mark(self.db, [key])
+        return state
+
+    def _note(self, move: _Move, sieved: bool) -> None:
+        was, state = move.was, move.state
+        if state.folder != was.folder and (state.label_source or state.not_folder is not None):
+            self.moves[state.folder].append(move)
+            return
+        filing_states.save(self.db, move.key, state, None)
+        if was.folder is not None and state.folder != was.folder:
+            self.left[was.folder] += 1
+        if sieved and state.folder is not None and was.folder is None:
+            messages.note_sieved(self.db, move.key)
+            folders.note_used(self.db, state.folder, self.now)
+
+    def _sieved(self, live: list[Copy], found_in: frozenset[int]) -> bool:
         """False in a folder that was only just found, as after a lost store, whose mail must teach."""
         known = all(key in self.folders and self.folders[key].used is not None for key in found_in)
         return known and any(copy.was_present is None and SIEVE_KEYWORD in copy.flags for copy in live)
 
-    def _moved_by_restore(self, key: int, was: FilingState, copies: list[mirror.Copy]) -> bool:
-        """Mail that we filed, and that has moved as no backup would move it, was moved by the owner."""
-        rolled_back = self.context.rolled_back
-        is_new = was.folder is None and all(copy.was_present is None for copy in copies)
-        if rolled_back is None or is_new:
-            return False
-        return key in rolled_back or was.pinned or was.folder is None
-
-    def _moved_by_owner(self, copies: list[mirror.Copy], live: list[mirror.Copy]) -> bool:
+    def _moved_by_owner(self, copies: list[Copy], live: list[Copy]) -> bool:
         """Whether a new copy is the owner's doing, and not a second delivery of the same message."""
-        earlier = [copy for copy in copies if copy.was_present is not None]
+        if not (earlier := [copy for copy in copies if copy.was_present is not None]):
+            return False
         staying = [copy for copy in live if copy.was_present]
         none_left = 0 < len(staying) == sum(bool(copy.was_present) for copy in earlier)
         staying_in, arrivals = {copy.mailbox for copy in staying}, {copy.arrived for copy in earlier}
 
-        def delivered(new: mirror.Copy) -> bool:
+        def delivered(new: Copy) -> bool:
             takes_deliveries = new.mailbox in self.watched or SIEVE_KEYWORD in new.flags
             arrived_anew = takes_deliveries and new.arrived not in arrivals  # a copy keeps its date
             return new.mailbox in staying_in or (none_left and arrived_anew)
 
-        return bool(earlier) and any(copy.was_present is None and not delivered(copy) for copy in live)
+        return any(copy.was_present is None and not delivered(copy) for copy in live)
 
-    def _folders_of(self, copy: mirror.Copy) -> set[int]:
+    def _folders_of(self, copy: Copy) -> set[int]:
         if copy.mailbox in self.in_mailbox:
             return {self.in_mailbox[copy.mailbox]}
         for flag in sorted(copy.flags - self.with_keyword.keys()) if self.prefix else ():
@@ -143,38 +178,78 @@ class _Reviewer:
                 return folder.id
         return folders.adopt(self.db, name, Origin.ADOPTED, keyword=keyword)
 
-    def _doubled(self, state: FilingState, live: list[mirror.Copy]) -> bool:
+    def _doubled(self, state: FilingState, live: list[Copy]) -> bool:
         """Mail we moved that is in a second mailbox too: by the owner, another client or a restore."""
-        copied = state.pinned or self.context.rolled_back is not None
+        copied = state.pinned or self.context.restored
         ours = state.folder is not None and state.label_source is None and copied
         return ours and not self.context.server.gmail and len({copy.mailbox for copy in live}) > 1
 
-    def _learn(self, key: int, was: FilingState, state: FilingState) -> None:
-        changed = state.folder != was.folder
-        corrected = changed and (state.label_source is LabelSource.CORRECTED or state.not_folder is not None)
-        filing_states.save(self.db, key, state, self.now if corrected else None)
-        self.context.stats.corrections += corrected
-        if corrected:
-            self.context.state.needs_training = True
-        if changed and state.folder is not None:
-            self.filled.add(state.folder)
-        if changed and was.folder is not None:
-            self.drained.add(was.folder)
-            self.left[was.folder] += not corrected
-
     def finish(self) -> None:
-        current = folders.load(self.db)
-        for folder in self.filled:
-            if current[folder].used is None:
+        db, self.folders = self.db, folders.load(self.db)
+        if len(self.turned_up) >= MANY:
+            backlog.mark(db, self.turned_up)
+        else:
+            filing_states.note_turned_up(db, self.turned_up)
+        drained: set[int | None] = set(self.left)
+        for folder, moves in self.moves.items():
+            if not self._is_tidying(folder, moves):
+                self._learn(folder, moves)
+                drained |= {move.was.folder for move in moves}
+                continue
+            for move in moves:
+                filing_states.save(
+                    db, move.key, replace(move.state, label_source=None, not_folder=None), None
+                )
+                self.left.update({move.was.folder or 0: 1})
+        for folder in sorted(filter(None, drained)):
+            self._follow_merge(folder)
+        if self.purged:
+            folders.forget_words_of_empty_folders(db)
+        if self.context.mirror_is_whole:
+            mailboxes.note_reviewed(db)
+            self.context.state.last_look = self.context.began
+
+    def _is_tidying(self, folder: int | None, moves: Sequence[_Move]) -> bool:
+        if len(moves) < MANY:
+            return False
+        origins = {self.folders.get(move.was.folder or 0) for move in moves}
+        if len(origins) == 1 and (origin := origins.pop()) and not origin.is_section:
+            return False  # they have their folder in common
+        if folder is not None and not any(move.seen_before for move in moves):
+            target = self.folders[folder]
+            from_a_lost_store = target.section and not self.context.state.first_sort_done
+            if target.origin is Origin.OWN or from_a_lost_store:
+                return False  # it was sorted there bit by bit, and has only now been found
+        from gspfolder.filing import tidying  # slow to import
+
+        moved = self._sample([move.key for move in moves])
+        if not tidying.has_many_senders(moved):
+            return False
+        return folder is None or not tidying.has_a_word_in_common(
+            moved, self._sample(messages.with_text(self.db))
+        )
+
+    def _sample(self, keys: Sequence[int]) -> list[Message]:
+        some = random.Random(0).sample(keys, min(len(keys), SAMPLE))
+        return [mail for key in some if (mail := messages.text(self.db, key))]
+
+    def _learn(self, folder: int | None, moves: Sequence[_Move]) -> None:
+        for move in moves:
+            corrected = move.state.label_source is LabelSource.CORRECTED or move.state.not_folder is not None
+            filing_states.save(self.db, move.key, move.state, self.now if corrected else None)
+            self.context.stats.corrections += corrected
+            if corrected:
+                self.context.state.needs_training = True
+        if folder is not None:
+            if self.folders[folder].used is None:
                 self.context.state.needs_training = True  # its first mail
             folders.note_used(self.db, folder, self.now)
-        for folder in sorted(self.drained):
-            # A section holds mail of many sorts, so moves into or out of one remain single corrections.
-            if current[folder].is_section or not folders.is_empty(self.db, folder):
-                continue
-            went = filing_states.taken_out_of(self.db, folder, self.now - DAY) + [None] * self.left[folder]
-            if (into := merged_into(went)) is not None and not current[into].is_section:
-                folders.merge(self.db, folder, into)
-                self.context.stats.folder_changes += 1
-        if self.purged:
-            folders.forget_words_of_empty_folders(self.db)
+
+    def _follow_merge(self, folder: int) -> None:
+        """A section holds mail of many sorts, so moves into or out of one remain single corrections."""
+        if self.folders[folder].is_section or not folders.is_empty(self.db, folder):
+            return
+        went = filing_states.taken_out_of(self.db, folder, self.now - DAY) + [None] * self.left[folder]
+        if (into := merged_into(went)) is not None and not self.folders[into].is_section:
+            folders.merge(self.db, folder, into)
+            self.context.stats.folder_changes += 1

@@ -25,9 +25,9 @@ RETRY_AFTER = 3600.0
 log = logging.getLogger(__name__)
 
 
-def download(context: CycleContext) -> float | None:
+def download(context: CycleContext, only_in_folders: bool = False) -> float | None:
     """Returns the time to go on, if the server or Gmail's daily limit left some mail unfetched."""
-    wanted, resume = _allowed(context, messages.unfetched(context.db))
+    wanted, resume = _allowed(context, messages.unfetched(context.db, only_in_folders))
     if not wanted:
         return resume
     from gspfolder.mail.parallel import parse_all

@@ -48,7 +48,7 @@ def sync_folders(context: CycleContext) -> dict[str, Status]:
 
 def follow_deletions(context: CycleContext) -> None:
     """A folder that is no longer listed, and was not renamed, was deleted. One that is back is reopened."""
-    restored = context.rolled_back is not None
+    restored = context.restored
     usable = {*_under_parent(context), *context.layout.own(context.job.account.use_folders)}
     with context.db as db:
         vanished = follow_directories(context)
@@ -93,7 +93,7 @@ def _find_unlisted(context: CycleContext) -> None:
                 status = context.server.status(mailbox.name)
                 # A section may have no mail of its own.
                 if status.messages or (folder.is_section and mailbox.validity in (None, status.validity)):
-                    context.layout.note_created(mailbox.name, as_directory=False)
+                    context.layout.note_unlisted(mailbox.name)
 
 
 def _statuses(context: CycleContext, names: set[str], known: dict[str, Status]) -> dict[str, Status]:

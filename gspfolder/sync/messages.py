@@ -25,7 +25,7 @@ def sync_mailboxes(context: CycleContext, statuses: Mapping[str, Status]) -> Non
     with db:
         for mailbox in unchecked:
             mailboxes.forget_uids(db, mailbox.id, mailbox.validity)
-            mailboxes.note_reset(db, mailbox.id, Reset.SUSPECTED)
+            mailboxes.note_reset(db, mailbox.id, Reset.RENUMBERED)
     _sync_each(context, {mailbox.name: statuses[mailbox.name] for mailbox in unchecked})
 
 
@@ -52,14 +52,12 @@ def sync_mailbox(context: CycleContext, mailbox: Mailbox, status: Status) -> Non
     if rescan or mirror.count(db, mailbox.id) != selected.exists or mirror.count_without_uid(db, mailbox.id):
         withheld = _compare_uids(context, mailbox)
     mailbox = mailboxes.get(db, mailbox.id)
-    if mailbox.watched and (reset := _went_back(context, mailbox, status, new_from)):
+    if mailbox.watched and not mailbox.reset and _went_back(context, mailbox, status, new_from):
         with db:
-            mailboxes.note_reset(db, mailbox.id, reset)
+            mailboxes.note_reset(db, mailbox.id, Reset.RENUMBERED)
             mailboxes.forget_uids(db, mailbox.id, selected.validity)
         sync_mailbox(context, mailboxes.get(db, mailbox.id), status)
         return
-    with db:
-        mailboxes.note_listed_below(db, mailbox.id, min(withheld, default=mailbox.next_uid))
     with suppress(Refused):  # the next cycle asks again, and flags are read anew before any write
         if known_before and selected.exists:
             _refresh_flags(context, mailbox, status, rescan)
@@ -81,16 +79,16 @@ def note_own_keywords(context: CycleContext) -> None:
                 mailboxes.forget_status(db, mailbox.id)  # mail that came meanwhile needs another cycle
 
 
-def _went_back(context: CycleContext, mailbox: Mailbox, status: Status, new_from: int) -> Reset:
-    if mirror.moved_mail_is_back(context.db, mailbox.id, mailbox.listed_below):
-        return Reset.CERTAIN
-    # New mail can take the UIDs that a restore has freed, and leave every count as it was.
+def _went_back(context: CycleContext, mailbox: Mailbox, status: Status, new_from: int) -> bool:
+    """Whether old UIDs are in use again. New mail can take those that a restore has freed, and so hide it."""
+    if mirror.back_under_old_uids(context.db):
+        return True
     if last := mirror.last_below(context.db, mailbox.id, new_from):
         uid, identity = last
         if any(one.identity != identity for one in context.server.summaries([uid])):
-            return Reset.CERTAIN
-    # Rebuilding an index can lower the modseq too.
-    return Reset.SUSPECTED if 0 < (status.modseq or 0) < (mailbox.modseq or 0) else Reset.NONE
+            return True
+    # Keywords change no UID, so there it is the modseq that goes back.
+    return context.layout.mode is Mode.KEYWORDS and 0 < (status.modseq or 0) < (mailbox.modseq or 0)
 
 
 def _compare_uids(context: CycleContext, mailbox: Mailbox) -> set[int]:
@@ -170,5 +168,5 @@ def _keywords_lost_unannounced(
     lost = {uid: flags for uid, flags in server.flags(ours).items() if ours[uid] not in flags}
     if lost.keys() - server.flags_changed_since(mailbox.modseq or 0).keys():
         with context.db as db:
-            mailboxes.note_reset(db, mailbox.id, Reset.CERTAIN)
+            mailboxes.note_reset(db, mailbox.id, Reset.RENUMBERED)
     return lost

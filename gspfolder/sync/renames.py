@@ -1,6 +1,6 @@
 """Recognises a mailbox under a new name. IMAP does not announce a rename, so it goes by the mail inside."""
 
-from collections.abc import Iterable, Set
+from collections.abc import Set
 
 from gspfolder.account.context import CycleContext
 from gspfolder.imap.server import Selected, Status
@@ -59,7 +59,6 @@ def find_renames(context: CycleContext, statuses: dict[str, Status]) -> dict[Mai
             if matches:
                 del contents[matches[0]]
                 renames[matches[0]] = name
-    _infer_empty_ones(context, contents.keys(), renames)
     return {mailbox: name for mailbox, name in renames.items() if name != mailbox.name}
 
 
@@ -84,29 +83,6 @@ def _same_uids(context: CycleContext, old: Mailbox, new: Selected) -> bool:
     return unique or (not new.exists and new.next_uid == old.next_uid > 1)
 
 
-def _infer_empty_ones(
-    context: CycleContext, unmatched: Iterable[Mailbox], renames: dict[Mailbox, str]
-) -> None:
-    """A folder without mail has moved if the folders in it have, or the one that it lies in."""
-    layout = context.layout
-
-    def pair(mailbox: Mailbox, name: str | None) -> None:
-        if name and name in layout.selectable and name not in renames.values():
-            renames.setdefault(mailbox, name)
-
-    gone = sorted((m for m in unmatched if m.name not in layout.listed), key=lambda mailbox: mailbox.path)
-    for mailbox in reversed(gone):
-        pair(mailbox, _moved_with_children(context, mailbox.name, mailbox.path, renames))
-    for mailbox in gone:
-        moved = {old.path: name for old, name in renames.items()}
-        above = mailbox.path
-        while above := above.rpartition("/")[0]:  # it may be a directory, which is no mailbox
-            name = layout.prefix + above.replace("/", layout.delimiter)
-            if new_above := moved.get(above) or _moved_with_children(context, name, above, renames):
-                pair(mailbox, new_above + mailbox.path.removeprefix(above).replace("/", layout.delimiter))
-                break
-
-
 def _same_mail(mail: Contents, sample: Contents) -> bool:
     before, now = ({identity for _, identity in contents} for contents in (mail, sample))
     return len(before & now) > min(len(before), SAMPLE) / 2
@@ -124,7 +100,7 @@ def _may_have_moved(context: CycleContext, mailbox: Mailbox, name: str) -> bool:
 
 def follow_renames(context: CycleContext, renames: dict[Mailbox, str]) -> None:
     db, layout = context.db, context.layout
-    if parent := _moved_with_children(context, layout.parent, layout.path(layout.parent), renames):
+    if parent := _renamed_parent(context, renames):
         context.state.parent = RenamedParent(context.job.account.parent, parent, layout.path(parent))
         layout.parent = parent
     folder_in = {mailbox.id: folder for folder, mailbox in folders.with_mailboxes(db)}
@@ -135,28 +111,15 @@ def follow_renames(context: CycleContext, renames: dict[Mailbox, str]) -> None:
     context.stats.folder_changes += len(renames)
 
 
-def _moved_with_children(
-    context: CycleContext, name: str, path: str, renames: dict[Mailbox, str]
-) -> str | None:
-    """A mailbox's new name, if it is gone and those below it have all moved under one new mailbox."""
+def _renamed_parent(context: CycleContext, renames: dict[Mailbox, str]) -> str | None:
+    """The parent's new name, if it is gone and its folders have all moved under one new mailbox."""
     layout = context.layout
-    moved = {
-        mailbox.path.removeprefix(path).replace("/", layout.delimiter): new
-        for mailbox, new in renames.items()
-        if mailbox.path.startswith(path + "/")
-    }
-    candidates = {new.removesuffix(ending) for ending, new in moved.items() if new.endswith(ending)} or {
-        # The levels in between may have been renamed as well.
-        new.rsplit(layout.delimiter, ending.count(layout.delimiter))[0]
-        for ending, new in moved.items()
-        if layout.leaf(new) == layout.leaf(ending)
-        and new.count(layout.delimiter) >= ending.count(layout.delimiter)
-    }
-    # So may some of the children.
+    below = layout.path(layout.parent) + "/"
     above = {
-        one for one in candidates if all(new.startswith(one + layout.delimiter) for new in moved.values())
+        new.rsplit(layout.delimiter, old.path.removeprefix(below).count("/") + 1)[0]
+        for old, new in renames.items()
+        if old.path.startswith(below) and layout.leaf(new) == layout.leaf(old.name)
     }
-    old_names = {other for other, mailbox in mailboxes.by_name(context.db).items() if mailbox.listed}
-    if name in layout.listed or len(above) != 1 or above & {name, *old_names}:
-        return None
-    return above.pop()
+    known = {name for name, mailbox in mailboxes.by_name(context.db).items() if mailbox.listed}
+    is_new = len(above) == 1 and above.isdisjoint({layout.parent, *known})
+    return above.pop() if is_new and layout.parent not in layout.listed else None

@@ -5,7 +5,7 @@ cannot hold both mail and folders the level is a directory, and the mailbox is a
 """
 
 from gspfolder.account.context import CycleContext
-from gspfolder.filing.folders import GENERAL, Folder, Origin, State, keyword_for
+from gspfolder.filing.folders import GENERAL, Folder, Origin, State
 from gspfolder.imap.layout import Layout
 from gspfolder.store import folders, journal, mailboxes
 
@@ -16,12 +16,9 @@ def level_of(layout: Layout, section: Folder) -> str:
 
 def recognise_sections(context: CycleContext) -> None:
     """Comes before new mailboxes are adopted as folders, so that no section is taken for one."""
-    for section in folders.sections(context.db).values():
-        _follow_rename(context, section)
-    for section in folders.sections(context.db).values():
-        _take_over_namesake(context, section)
-    for section in folders.sections(context.db).values():
-        _bind(context, section)
+    for step in (_follow_rename, _bind):
+        for section in folders.sections(context.db).values():
+            step(context, section)
 
 
 def note_members(context: CycleContext) -> None:
@@ -46,9 +43,9 @@ def follow_directories(context: CycleContext) -> list[Folder]:
             if section.state is State.DELETED and in_a_directory and not layout.exists(level):
                 folders.set_mailbox(db, section.id, None)
         elif section.state is State.DELETED and _is_directory(layout, level):
-            folders.set_state(db, section.id, State.ACTIVE if context.rolled_back is None else State.UNDONE)
+            folders.set_state(db, section.id, State.UNDONE if context.restored else State.ACTIVE)
             context.state.needs_training = True
-        elif section.state is State.ACTIVE and not section.outside and not layout.exists(level):
+        elif section.state is State.ACTIVE and not layout.exists(level):
             # With a keyword it may never have had a directory, but its folders show that it had.
             had_one = not section.keyword or any(not mailbox.listed for mailbox in _members(context, section))
             vanished += [section] * had_one
@@ -56,34 +53,25 @@ def follow_directories(context: CycleContext) -> list[Folder]:
 
 
 def _follow_rename(context: CycleContext, section: Folder) -> None:
-    db, layout = context.db, context.layout
-    old = level_of(layout, section)
-    mailbox = mailboxes.get(db, section.mailbox) if section.mailbox else None
+    """A section is where its mailbox is. If that cannot be told, it is where its folders are."""
+    layout, old = context.layout, level_of(context.layout, section)
+    mailbox = mailboxes.get(context.db, section.mailbox) if section.mailbox else None
     if mailbox and mailbox.listed:
         above, _, leaf = mailbox.name.rpartition(layout.delimiter)
-        is_child = leaf == GENERAL or not layout.can_have_children(mailbox.name)
-        if not is_child or (above == layout.parent and not layout.exists(old)):
-            rename_section(context, section, mailbox.name)
-        elif not layout.exists(old):
-            rename_section(context, section, above)
-    elif layout.exists(old) or section.state not in (State.ACTIVE, State.UNDONE):
-        folders.set_outside(db, section.id, False)
-    elif not mailbox:
-        directory = _directory_of_members(context, section)
-        if directory:
-            folders.set_outside(db, section.id, not layout.under_parent(directory))
-            rename_section(context, section, directory)
-        elif section.outside:
-            folders.unbind(db, section.id)
+        is_child = above != layout.parent and (leaf == GENERAL or not layout.can_have_children(mailbox.name))
+        _rename(context, section, above if is_child else mailbox.name)
+    elif section.was_created and not layout.exists(old):
+        levels = {m.name.rpartition(layout.delimiter)[0] for m in _members(context, section) if m.listed}
+        taken = {level_of(layout, other) for other in folders.sections(context.db).values()}
+        if len(levels) == 1 and levels.isdisjoint(taken):
+            _rename(context, section, levels.pop())
 
 
-def rename_section(context: CycleContext, section: Folder, level: str) -> None:
+def _rename(context: CycleContext, section: Folder, level: str) -> None:
     layout = context.layout
-    taken = {level_of(layout, other) for other in folders.sections(context.db).values() if other.was_created}
-    if layout.under_parent(level) and (level not in taken or section.mailbox):
-        name = level.removeprefix(layout.parent + layout.delimiter).replace(layout.delimiter, "/")
-        if name != section.name:
-            folders.rename(context.db, section.id, name)
+    name = level.removeprefix(layout.parent + layout.delimiter).replace(layout.delimiter, "/")
+    if layout.under_parent(level) and name != section.name:
+        folders.rename(context.db, section.id, name)
 
 
 def _members(context: CycleContext, section: Folder) -> list[mailboxes.Mailbox]:
@@ -91,43 +79,9 @@ def _members(context: CycleContext, section: Folder) -> list[mailboxes.Mailbox]:
     return [mailbox for folder, mailbox in live if folder.section is section.section]
 
 
-def _directory_of_members(context: CycleContext, section: Folder) -> str | None:
-    """The directory that all of the section's folders lie in now, unless it is another's."""
-    layout = context.layout
-    names = [mailbox.name for mailbox in _members(context, section) if mailbox.listed]
-    shared = [
-        level
-        for name in names[:1]
-        for level in layout.ancestors(name)
-        if all(other.startswith(level + layout.delimiter) for other in names)
-    ]
-    others = {level_of(layout, other) for other in folders.sections(context.db).values() if other.was_created}
-    if shared and shared[-1] not in {layout.parent, *others} and _is_directory(layout, shared[-1]):
-        return shared[-1]
-    return None
-
-
-def _take_over_namesake(context: CycleContext, section: Folder) -> None:
-    """A folder that has the name of a section which is not on the server becomes that section."""
-    db, layout = context.db, context.layout
-    if section.mailbox and mailboxes.get(db, section.mailbox).listed:
-        return
-    level = level_of(layout, section).casefold()
-    keyword = keyword_for(section, context.job.account.parent, ())
-    for folder in folders.load(db).values():
-        if folder.is_section or folder.origin is Origin.OWN or folder.state.is_gone:
-            continue
-        name = mailboxes.get(db, folder.mailbox).name if folder.mailbox else layout.child(*folder.levels)
-        if name.casefold() == level or (folder.keyword == keyword and not section.keyword):
-            folders.promote(db, folder, section)
-            _follow_rename(context, folders.load(db)[folder.id])
-            return
-
-
 def _bind(context: CycleContext, section: Folder) -> None:
     """Give a section that has no mailbox the one at its level, or the GENERAL in its directory."""
     db, layout = context.db, context.layout
-    known = mailboxes.by_name(db)
     if section.mailbox and mailboxes.get(db, section.mailbox).listed:
         return
     wanted = level_of(layout, section).casefold()
@@ -135,15 +89,13 @@ def _bind(context: CycleContext, section: Folder) -> None:
     others = [other for other in folders.sections(db).values() if other.id != section.id]
     if level is None or any(other.was_created and level_of(layout, other) == level for other in others):
         return
-    rename_section(context, section, level)
+    _rename(context, section, level)
     is_directory = _is_directory(layout, level)
-    mailbox = known.get(level + layout.delimiter + GENERAL if is_directory else level)
+    mailbox = mailboxes.by_name(db).get(level + layout.delimiter + GENERAL if is_directory else level)
     found = mailbox.id if mailbox and mailbox.listed else None
-    for folder, _ in folders.with_mailboxes(db):
-        if folder.mailbox == found:  # GENERAL, adopted before its directory was known for a section
-            folders.promote(db, folder, folders.load(db)[section.id])
-            return
-    if section.state is State.PROPOSED and (found or is_directory):
+    if namesakes := [folder for folder, _ in folders.with_mailboxes(db) if folder.mailbox == found]:
+        folders.promote(db, namesakes[0], folders.load(db)[section.id])
+    elif section.state is State.PROPOSED and (found or is_directory):
         folders.bind(db, section.id, found)
         if not section.was_created and level not in journal.created(db):
             folders.set_origin(db, section.id, Origin.ADOPTED)

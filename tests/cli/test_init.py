@@ -16,7 +16,7 @@ from tests import letters
 @pytest.fixture
 def newcomer(house):
     """Has a mailbox, and a config file with nothing but a comment and the state folder."""
-    house.owner.seed(letters.inbox())
+    house.owner.seed(letters.aged(letters.inbox(), 2))
     house.config.write_text(f'# my own note\nstate_dir = "{house.folder / "state"}"\n')
     return house
 

@@ -1,4 +1,7 @@
-"""Random faults at random commands, and checks of what they did. A trial's seed decides its faults."""
+"""Random faults at random commands while the owner tidies, and checks of what they did.
+
+A trial's seed decides its faults and what the owner does.
+"""
 
 import random
 import re
@@ -6,12 +9,15 @@ import shlex
 import shutil
 import time
 from collections import Counter, defaultdict
+from dataclasses import replace
+from datetime import UTC, datetime, timedelta
 from unittest import mock
 
 from gspfolder.account.errors import as_error, record_failure
 from gspfolder.daemon.poll import nothing_to_do
 from gspfolder.filing.folders import DAY
 from tests.faults import faults, samples
+from tests.faults.habits import OLD_INBOX, Habits
 from tests.faults.scenario import FILING, MOVING
 from tests.servers import quirks, simulated
 from tests.servers.dovecot import Dovecot
@@ -56,7 +62,9 @@ HARMS = (
     "silently stuck",  # mail stays in the inbox, and `status` says healthy and advises nothing
     "stuck despite advice",
     "misfiled",
-    "false lesson",  # a correction or a deleted folder, though the owner did nothing
+    "false lesson",  # a correction or a deleted folder, though the owner did nothing or only tidied
+    "owner's move reversed",
+    "stopped to ask",  # though the account never leads to another mailbox
     "unbounded retries",
     "internal error",
     "untrue journal",
@@ -77,6 +85,7 @@ _PARTS = (  # of a reply's results
     lambda results: results[::2],
 )
 ROUNDS = 4
+START = 2000 * DAY  # ago, since Dovecot takes no arrival time from the future
 PATIENCE = 5  # runs without a fault, each followed by what was advised
 MAX_LOGINS, MAX_REFUSED = 8, 100  # in one throttled run
 
@@ -97,7 +106,13 @@ class Trial:
         self.faults = []  # only those that struck
         self.harm, self.advice = Counter(), Counter()
         self._open_scenario, self._server = open_scenario, server
-        self._clock_error, self._number, self._backups = 0, 30, []
+        self._number, self._backups = 30, []
+        self._passed, self._clock_error = -START, 0  # the server's clock is off by one, and ours by both
+        self._corrections = 0
+        self._unreviewed = set()  # what the owner has moved since the last good cycle
+        self._ambiguous = set()  # moves that came with a reset, so that --backlog may file their mail
+        self._forgotten = set()  # moves into the inbox that gspfolder can no longer know of
+        self._was_reset = self._was_store_lost = False
         self._taken = set()  # by the rival client
         self._ever_filed = set()
         self._not_journalled = set()  # mail that undo need not put back
@@ -106,16 +121,19 @@ class Trial:
 
     def run(self):
         mail, clock = [*samples.EVERYTHING, *samples.REGULAR_ADVERTS], time.time
+        mail = [replace(letter, arrived=letter.arrived - timedelta(seconds=START)) for letter in mail]
         with (
-            self._open_scenario(self.variant, mode=self.mode, messages=mail) as self.scenario,
-            mock.patch("time.time", lambda: clock() + self._clock_error),
+            self._open_scenario(self.variant, mode=self.mode, messages=mail, wait="0s") as self.scenario,
+            mock.patch("time.time", lambda: clock() + self._passed + self._clock_error),
         ):
             self.scenario.owner.create("Mine")
+            self.habits = Habits(self.scenario, self._random, self.mode)
+            self.habits.prepare()
             if self._random.random() < 0.5:  # as `init` does
                 self.scenario.cycle(write=False)
-            for _ in range(ROUNDS):
+            for self._round in range(ROUNDS):
                 if isinstance(self.scenario.owner.server, Dovecot):
-                    self._backups.append(faults.back_up(self.scenario))
+                    self._backups.append(self._back_up())
                 self._inject_some(self._cycle)
                 if self._random.random() < 0.5:
                     self._deliver()
@@ -123,6 +141,7 @@ class Trial:
                 if self.harm:
                     return self
                 self._deliver()
+                self._passed += self._random.choice((1, 2, 9)) * DAY
             self._check_filing()
             self._inject_some(self._undo)
             self._check_undo()
@@ -140,7 +159,8 @@ class Trial:
         except Exception as error:
             record_failure(job, str(problem := as_error(error)))
             raise problem from error
-        self._count("false lesson", result.stats.corrections)
+        self._corrections += result.stats.corrections
+        self._count("false lesson", self._corrections > self.habits.dragged.total())
         return result
 
     def _undo(self):
@@ -154,17 +174,36 @@ class Trial:
 
     def _reported(self, problems):
         self._count("internal error", sum("this is a bug" in problem for problem in problems))
+        self._count("stopped to ask", any("another mailbox" in problem for problem in problems))
         return problems
 
     def _deliver(self):
         number = self._number = self._number + 1
         postings = (samples.posting(topic, number) for topic in ("garden", "chess"))
-        self.scenario.deliver(*postings, samples.regular_advert(number), samples.advert(number))
+        mail = (*postings, samples.regular_advert(number), samples.advert(number))
+        now = datetime.fromtimestamp(int(time.time() - self._clock_error), UTC)
+        self.scenario.deliver(*(replace(letter, arrived=now) for letter in mail))
+        junk = replace(samples.posting("chess", number + 500), arrived=now)
+        self.scenario.deliver(junk, folder="Junk")
+        self.habits.touched.add(junk.raw)
+
+    def _tidy(self):
+        """Between our COPY and EXPUNGE a message is there twice, and the owner would move one of the two."""
+        if self._round and not (self.variant in _WITHOUT_MOVE and self.scenario.journal()[0]):
+            moved = {held.raw for _ in range(2) for held in self.habits.act()}
+            self._unreviewed |= moved
+            self._journal_is_whole &= not moved
+
+    def _back_up(self):
+        return faults.back_up(self.scenario), dict(self.habits.placed)
 
     def _follow(self, texts):
         """Run the first command that the texts name, if there is one."""
         if named := re.search(r"`gspfolder ([^`]+)`", " ".join(texts)):
             self.advice[named[1]] += 1
+            if "--backlog" in named[1]:
+                self._check_owners_moves()
+                self._forgotten |= self._ambiguous
             self.scenario.command(*shlex.split(named[1]))
         return bool(named)
 
@@ -180,6 +219,8 @@ class Trial:
 
     def _inject_some(self, action):
         for _ in range(self._random.randint(1, 8)):  # each hits the recovery from the one before
+            if action == self._cycle:
+                self._tidy()
             fault = self._random.choice([fault for fault in FAULTS if self._is_possible(fault, action)])
             if self._inject(fault, action):
                 self.faults.append(fault)
@@ -273,24 +314,37 @@ class Trial:
     def _change_surroundings(self, fault):
         scenario, choose = self.scenario, self._random.choice
         if fault.startswith("clock"):
-            self._clock_error += choose((7200, DAY, 40 * DAY)) * (1 if fault == "clock set forward" else -1)
-            return True
-        if fault == "new UIDVALIDITY":
-            choose((faults.renumber, faults.rebuild))(scenario.owner)
+            step = choose((7200, DAY, 40 * DAY))
+            if fault == "clock set back":
+                self._clock_error -= step
+                self._forgotten |= self._unreviewed - self._ever_filed  # known only by their dates
+                self.habits.overdue_before = 0
+            elif self._clock_error:
+                self._clock_error = 0
+            else:
+                self._passed += step
             return True
         if fault == "store lost":
             self._filed()
             self._not_journalled |= self._ever_filed
+            self._forgotten |= self.habits.touched
+            self._was_store_lost, self.habits.overdue_before = True, 0
             shutil.rmtree(scenario.job.state_dir)
+        elif fault == "new UIDVALIDITY":
+            choose((faults.renumber, faults.rebuild))(scenario.owner)
         elif fault == "namespace migrated":
             faults.migrate(
                 scenario, self._server("dovecot" if scenario.owner.server.prefix else "dovecot_dotted")
             )
             # A backup from between COPY and EXPUNGE would itself hold a message twice.
-            self._backups = [] if scenario.damage() else [faults.back_up(scenario)]
+            self._backups = [] if scenario.damage() else [self._back_up()]
         else:
-            self._restore(choose(self._backups), renumbered=fault.endswith("UIDVALIDITYs"))
-        self._journal_is_whole = False
+            self._check_owners_moves()
+            backup, placed = choose(self._backups)
+            self.habits.placed = dict(placed)
+            self._restore(backup, renumbered=fault.endswith("UIDVALIDITYs"))
+        self._was_reset = True
+        self._journal_is_whole &= fault == "new UIDVALIDITY"
         return True
 
     def _restore(self, backup, renumbered):
@@ -314,7 +368,7 @@ class Trial:
 
     def _is_due(self, raw):
         stays = raw in self._taken or raw in (samples.FLAGGED.raw, samples.BYSTANDER.raw)
-        return samples.topic_of(raw) and not stays
+        return samples.topic_of(raw) and not stays and raw not in self.habits.touched
 
     def _filed(self):
         filed = self.scenario.filed()
@@ -323,10 +377,20 @@ class Trial:
 
     def _unfiled(self, filed):
         due = Counter(raw for raw, _, _ in self.scenario.expected.elements() if self._is_due(raw))
-        return due - Counter(held.raw for mail in filed.values() for held in mail)
+        in_folders = Counter(held.raw for mail in filed.values() for held in mail)
+        sizes = Counter(map(samples.topic_of, in_folders))
+        unknown = [topic for topic in ("garden", "chess") if self._has_forgotten_topics and sizes[topic] < 8]
+        return [raw for raw in due - in_folders if samples.topic_of(raw) not in unknown]
+
+    @property
+    def _has_forgotten_topics(self):
+        """The store was lost, and the owner has taken mail out of the folders that it is rebuilt from."""
+        return self._was_store_lost and not {*self.habits.done} <= {"snooze", "wake", "rescue", "tag"}
 
     def _check_filing(self):
         """All mail gets filed without help, or by doing what `status` says."""
+        if self._was_reset:
+            self._ambiguous |= self._unreviewed
         for _ in range(PATIENCE):
             self._attempt(self._cycle)
             (status,) = self.scenario.command("status", "--json").json["accounts"]
@@ -339,13 +403,23 @@ class Trial:
             advised = self._follow([*error, *["`gspfolder resume`"] * status["paused"], *status["staying"]])
         else:
             self._count("silently stuck" if healthy and not advised else "stuck despite advice")
-        names = defaultdict(set)
-        for name, mail in filed.items():
-            for held in mail:
-                names[samples.topic_of(held.raw)].add(name)
-        one_each = sum(map(len, names.values())) == len(names) == len(filed)
-        self._count("misfiled", None in names or not one_each)
+        self._check_folders(filed)
         self._check_mail()
+        self._unreviewed, self._was_reset = set(), False
+        self.habits.overdue_before = time.time() - DAY - 60
+
+    def _check_folders(self, filed):
+        """Each topic has one folder, or its section if gspfolder cannot know that folder any more."""
+        topics, relaxed = defaultdict(set), self._has_forgotten_topics
+        for name, mail in filed.items():
+            if not (relaxed and re.search("/(Lists|Offers)(/General)?$", name)):
+                topics[name] = {samples.topic_of(h.raw) for h in mail if h.raw not in self.habits.touched}
+        found = [topic for some in topics.values() for topic in some]
+        mixed = any(len(some) > (OLD_INBOX not in name) for name, some in topics.items())
+        self._count("misfiled", None in found or mixed or (len(found) > len(set(found)) and not relaxed))
+
+    def _check_owners_moves(self):
+        self._count("owner's move reversed", len(self.habits.reversed_moves() - self._forgotten))
 
     def _check_undo(self):
         for _ in range(PATIENCE):
@@ -354,12 +428,15 @@ class Trial:
             self._follow(problems)
         else:
             self._count("stuck despite advice")
-        self._count("left behind by undo", len(_raws(self._filed()) - self._not_journalled))
+        self._count(
+            "left behind by undo", len(_raws(self._filed()) - self._not_journalled - self.habits.touched)
+        )
         self._check_mail()
 
     def _check_mail(self):
         scenario = self.scenario
         self.harm += scenario.damage()
+        self._check_owners_moves()
         self._count("forbidden commands", len(scenario.forbidden_commands()))
         scenario.proxy.log.clear()
         # After a restore the journal also holds writes that were rolled back.

@@ -3,9 +3,10 @@
 from datetime import UTC, datetime, timedelta
 from email.utils import format_datetime
 
+from tests.letters import lately
 from tests.servers.owner import Letter
 
-_START = datetime(2024, 1, 8, tzinfo=UTC)  # so long ago that no mail waits, whatever the clock is set to
+_START = datetime(2024, 1, 8, tzinfo=UTC)
 _PEOPLE = ("ada", "ben", "cleo", "dev", "eva")
 _WORDS = {
     "garden": "compost tomatoes pruning roses mulch seedlings aphids trellis greenhouse tulips weeds hedge",
@@ -26,7 +27,7 @@ def _message(headers, body, number, flags):
     sent = _START + timedelta(days=number)
     headers = {"To": "owner@example.org", "Date": format_datetime(sent)} | headers
     head = "".join(f"{name}: {value}\r\n" for name, value in headers.items() if value)
-    return Letter(f"{head}\r\n{body}\r\n".encode(), flags, sent)
+    return Letter(f"{head}\r\n{body}\r\n".encode(), flags, lately(number))
 
 
 def posting(topic, number, flags=(), ending="", message_id=True):
@@ -96,4 +97,5 @@ POSTINGS = [posting(topic, number, _FLAGS[number % 4]) for number in range(10) f
 ADVERTS = [advert(number, _FLAGS[number]) for number in range(3)]
 REGULAR_ADVERTS = [regular_advert(number, _FLAGS[number % 2]) for number in range(10)]
 SORTABLE = [*POSTINGS, *TWINS, *ADVERTS]
+AWKWARD = {letter.raw for letter in (*TWINS, FLAGGED, BYSTANDER)}
 EVERYTHING = [*PERSONAL[:2], *SORTABLE, FLAGGED, BYSTANDER, *PERSONAL[2:]]

@@ -59,8 +59,8 @@ class Scenario:
     def command(self, *arguments):
         return command("--config", self.config(), *arguments)
 
-    def deliver(self, *messages):
-        self.owner.seed(messages)
+    def deliver(self, *messages, folder="INBOX"):
+        self.owner.seed(messages, folder)
         self.expected.update((message.raw, frozenset(message.flags), message.arrived) for message in messages)
 
     def accept(self):

@@ -1,9 +1,15 @@
 """A short campaign, and proof that its checks can fail. benchmarks/faults.py runs the long one."""
 
+import math
+import time
+
 import pytest
 
 from gspfolder.errors import GspfolderError
-from tests.faults import campaign
+from gspfolder.store.database import open_store
+from gspfolder.store.state import AccountState
+from gspfolder.sync import corrections
+from tests.faults import campaign, habits
 from tests.faults.campaign import Trial
 from tests.faults.scenario import Scenario
 
@@ -59,10 +65,23 @@ def test_harm_to_the_mail_is_counted(harm_by, harm):
     assert harm_by(SABOTAGE[harm])[harm]
 
 
+def test_a_reversed_move_of_the_owners_is_counted(trial, monkeypatch):
+    monkeypatch.setattr(campaign, "SETUPS", [("dovecot", "folders")])
+    monkeypatch.setattr(habits, "HABITS", ["rescue"])
+    monkeypatch.setattr(Trial, "_inject_some", lambda self, action: self._tidy())
+    monkeypatch.setattr(corrections, "LATE_DELIVERY", math.inf)
+    assert trial(0).harm.keys() == {"owner's move reversed"}
+
+
 def test_a_daemon_that_overlooks_new_mail_is_silently_stuck(harm_by, monkeypatch):
-    monkeypatch.setattr(campaign, "nothing_to_do", lambda job: bool(cycles))
-    cycles = []
-    assert harm_by(cycles.append) == {"silently stuck": 1}
+    def overlook(job):
+        with open_store(job.database) as db, db:
+            if has_run := AccountState(db).last_good:
+                AccountState(db).note_good_cycle(time.time())
+        return has_run
+
+    monkeypatch.setattr(campaign, "nothing_to_do", overlook)
+    assert harm_by(lambda scenario: None) == {"silently stuck": 1}
 
 
 def test_advice_that_does_not_help_is_counted(harm_by):

@@ -76,9 +76,9 @@ def test_flags_that_the_owner_sets_on_a_half_moved_message_are_kept(new_scenario
     assert scenario.attempt(scenario.cycle, first("UID COPY")(quirks.cut_after))
     copied = {held.raw for mail in scenario.filed().values() for held in mail}
     original = next(held for held in scenario.owner.messages() if held.raw in copied and not held.flags)
-    scenario.owner.flag(original, r"\Seen", "important")
+    scenario.owner.flag(original, r"\Seen", "work")
     scenario.expected[original.raw, frozenset(), original.arrived] -= 1
-    scenario.expected[original.raw, frozenset({r"\Seen", "important"}), original.arrived] += 1
+    scenario.expected[original.raw, frozenset({r"\Seen", "work"}), original.arrived] += 1
     scenario.cycle()
     scenario.check_sorted()
 
@@ -112,7 +112,7 @@ def test_a_copy_is_not_taken_back_once_another_client_has_expunged_the_original(
     marked = [
         held for held in owner.messages() if r"\Deleted" in held.flags and held.raw != samples.BYSTANDER.raw
     ]
-    owner.flag(marked[0], "important")  # so that the original is the one to keep
+    owner.flag(marked[0], "work")  # so that the original is the one to keep
     undelete = quirks.on(["UID STORE"], quirks.before(lambda: owner.delete(marked[0])), nth=1)
     scenario.attempt(scenario.cycle, undelete)
     assert undelete.struck
@@ -145,7 +145,7 @@ def test_a_section_from_mbox_storage_is_adopted_after_a_migration_and_a_lost_sto
     assert scenario.name_of("adverts") == "Sorted/Offers/General"
 
 
-def test_a_restore_after_a_lost_store_is_no_correction_and_its_mail_is_filed_again(new_scenario):
+def test_a_restore_after_a_lost_store_is_no_correction_and_its_mail_waits_for_the_backlog(new_scenario):
     scenario = new_scenario()
     scenario.cycle()
     scenario.deliver(*(samples.posting("garden", number) for number in (30, 31, 32)))
@@ -155,14 +155,13 @@ def test_a_restore_after_a_lost_store_is_no_correction_and_its_mail_is_filed_aga
     scenario.cycle()
     faults.restore(scenario, backup)
     faults.renumber(scenario.owner, *scenario.owner.folders())
-    assert "`gspfolder resume`" in "".join(scenario.attempt(scenario.cycle))
-    scenario.command("resume")
     scenario.deliver(samples.posting("garden", 33))
     stats = scenario.cycle().stats
-    assert (stats.corrections, stats.filed) == (0, 4)
+    assert (stats.corrections, stats.filed) == (0, 1)
+    assert scenario.cycle(sort_backlog=True).stats.filed == 3
 
 
-def test_mail_that_one_restore_removes_and_the_next_brings_back_is_filed_again(new_scenario):
+def test_mail_that_one_restore_removes_and_the_next_brings_back_waits_for_the_backlog(new_scenario):
     scenario = new_scenario()
     scenario.cycle()
     older = faults.back_up(scenario)
@@ -175,20 +174,21 @@ def test_mail_that_one_restore_removes_and_the_next_brings_back_is_filed_again(n
     scenario.cycle()
     faults.restore(scenario, newer)
     faults.renumber(scenario.owner)
-    assert scenario.attempt(scenario.cycle)
-    scenario.command("resume")
-    assert scenario.cycle().stats.filed == 1
+    assert scenario.cycle().stats.corrections == 0
+    assert scenario.cycle(sort_backlog=True).stats.filed == 1
 
 
-def test_a_restore_that_removes_the_folder_of_an_interrupted_move_is_no_deletion(new_scenario):
+def test_a_folder_that_goes_during_an_interrupted_move_counts_as_deleted_and_stops_nothing(new_scenario):
     scenario = new_scenario()
     backup = faults.back_up(scenario)
     assert scenario.attempt(scenario.cycle, first("UID MOVE")(quirks.cut_after))
-    faults.restore(scenario, backup)
-    assert "`gspfolder resume`" in "".join(scenario.attempt(scenario.cycle))
-    scenario.command("resume")
+    faults.restore(scenario, backup)  # no UID that gspfolder knows of goes back
+    assert scenario.cycle().stats.filed
+    for off in scenario.command("status", "--json").json["accounts"][0]["switched_off"]:
+        scenario.owner.create(off["name"])
     scenario.cycle()
-    scenario.check_sorted()
+    scenario.check_unharmed()
+    assert scenario.name_of("chess") != scenario.name_of("garden")
 
 
 def test_a_restore_that_drops_the_keywords_of_an_interrupted_cycle_is_noticed(new_scenario):
@@ -197,5 +197,6 @@ def test_a_restore_that_drops_the_keywords_of_an_interrupted_cycle_is_noticed(ne
     assert scenario.attempt(scenario.cycle, quirks.on(["UID STORE"], quirks.cut_after, 1))
     faults.restore(scenario, backup)
     assert scenario.cycle().stats.corrections == 0
+    scenario.cycle(sort_backlog=True)
     scenario.check_unharmed()
     assert sum(map(len, scenario.filed().values())) == len([*samples.SORTABLE, samples.FLAGGED])

@@ -153,7 +153,7 @@ def test_a_reply_that_cannot_be_completed_is_an_error(new_scenario, ask):
 
 @pytest.mark.parametrize("step", [DAY, -DAY])
 def test_a_late_move_is_watched_for_after_the_clock_is_set(new_scenario, monkeypatch, step):
-    scenario = new_scenario("copying")
+    scenario = new_scenario("copying", wait="0s")
     late = faults.LateCommand(scenario.proxy)
     assert scenario.attempt(scenario.cycle, quirks.on(MOVING, late))
     clock = time.time

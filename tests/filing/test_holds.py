@@ -2,7 +2,9 @@
 
 import re
 import time
+from contextlib import closing
 from datetime import UTC, datetime
+from unittest import mock
 
 import pytest
 
@@ -38,8 +40,14 @@ def letter(kind, number, days_ago=0, flags=(), **headers):
     )
 
 
-def history(kind, **headers):
-    return [letter(kind, n, 100 - n, letters.SEEN, **headers) for n in range(12)]
+def history(kind, days_ago=100, **headers):
+    return [letter(kind, n, days_ago - n, letters.SEEN, **headers) for n in range(12)]
+
+
+def sort_long_ago(house, mail):
+    """So that the mail which a test dates back has arrived since."""
+    with mock.patch("time.time", return_value=time.time() - 80 * DAY):
+        return house.sorted(mail)
 
 
 def post(number, **headers):
@@ -70,19 +78,17 @@ def write_to(house, address, number=900):
 
 
 @pytest.fixture
-def days_pass(monkeypatch):
-    def days_pass(days):
-        before = time.time
-        monkeypatch.setattr(time, "time", lambda: before() + days * DAY)
-
-    return days_pass
+def house(dovecot, tmp_path):
+    """With the default wait."""
+    with closing(dovecot.owner()) as owner:
+        yield Household(owner, tmp_path, wait=None)
 
 
 @pytest.fixture
-def home(dovecot, tmp_path):
-    house = Household(dovecot.owner(), tmp_path)
-    yield house.sorted(history("garden") + history("statements", **NOTICE) + history("orders", **NOTICE))
-    house.owner.close()
+def home(house):
+    return sort_long_ago(
+        house, history("garden") + history("statements", **NOTICE) + history("orders", **NOTICE)
+    )
 
 
 def test_list_mail_moves_on_arrival_unless_it_is_aimed_at_the_owner(home, days_pass):
@@ -109,7 +115,7 @@ def test_a_list_that_puts_every_reader_into_to_is_not_aimed_at_the_owner(house, 
 
 
 def test_a_mention_and_a_review_request_stay_while_other_forge_mail_is_filed(house):
-    house.sorted(history("builds", **FORGE))
+    sort_long_ago(house, history("builds", **FORGE))
     reasons = ("subscribed", "mention", "review_requested")
     mail = [letter("builds", 100 + n, 9, **FORGE | {"X-GitHub-Reason": why}) for n, why in enumerate(reasons)]
     assert [folder == "INBOX" for folder in deliver(house, *mail)] == [False, True, True]
@@ -151,14 +157,17 @@ def test_an_alarm_stays_for_thirty_days_whatever_the_waits_and_the_daemon_wakes_
     assert stored(home, alarm).folder != "INBOX"
 
 
-def test_a_hold_outlasts_later_mail_that_makes_the_message_look_routine(home):
+def test_a_hold_outlasts_later_mail_that_makes_the_message_look_routine(home, days_pass):
     def order(number, days_ago, flags=()):
         return letter("orders", number, days_ago, flags, Subject="Gift wrapping added", **NOTICE)
 
+    days_pass(-5)
     first = order(300, 8)
     assert deliver(home, first) == ["INBOX"]
     assert "routine" in explained(home, first)["outcome"]
-    assert "INBOX" not in deliver(home, *(order(200 + n, 20 - n, letters.SEEN) for n in range(4)))
+    later = [order(200 + n, -n, letters.SEEN) for n in range(4)]
+    days_pass(5)
+    assert "INBOX" not in deliver(home, *later)
     home.cycle()
     assert stored(home, first).folder == "INBOX"
 
@@ -166,7 +175,7 @@ def test_a_hold_outlasts_later_mail_that_makes_the_message_look_routine(home):
 def test_each_hold_has_its_reason_in_explain_plan_and_status(home):
     write_to(home, "maria.costa@home0.example")
     returned = {"From": "MAILER-DAEMON@mx.example.org", "Subject": "Undelivered Mail Returned to Sender"}
-    home.sorted(history("wedding") + history("interviews"))
+    sort_long_ago(home, history("wedding", 79) + history("interviews", 79))
     calendar = letter("interviews", 100, 8, Subject="Invitation: panel").raw
     calendar = calendar.replace(b"text/plain", b"text/calendar; method=REQUEST")
     bounce = letter("builds", 100, 8, **returned)
@@ -186,7 +195,7 @@ def test_each_hold_has_its_reason_in_explain_plan_and_status(home):
 
 
 def test_advertising_that_only_sounds_urgent_is_filed(house):
-    house.sorted(history("adverts"))
+    sort_long_ago(house, history("adverts"))
     urgent = letter("adverts", 100, 2, Subject="Action required: last chance, your 30% off expires tonight")
     assert deliver(house, urgent)[0].startswith("Sorted/Offers")
 
@@ -221,7 +230,7 @@ def test_phishing_is_junk_and_contradicting_marks_are_not(home):
 @pytest.mark.parametrize("hidden", [(), ("CONDSTORE", "QRESYNC")])
 def test_opening_a_message_starts_its_wait_again(home, days_pass, hidden):
     with Proxy(home.owner, quirks.capabilities(hide=hidden)):
-        home.configure()
+        home.configure(wait=None)
         mail = [letter("orders", 100, 2, **NOTICE), post(100, days_ago=2, Cc=ME, **{"Delivered-To": ME})]
         found_read = letter("orders", 101, 2, letters.SEEN, **NOTICE)
         assert [folder == "INBOX" for folder in deliver(home, *mail, found_read)] == [True, True, False]

@@ -79,6 +79,7 @@ class Owner:
             "security": "none",
             "username": self.user,
             "password_command": ["printf", "%s", self.password],
+            "wait": "1m",
         }
         return {key: value for key, value in (settings | changes).items() if value is not None}
 

@@ -3,6 +3,7 @@
 import email
 import email.policy
 import shutil
+from contextlib import closing
 from datetime import datetime, timedelta
 
 import pytest
@@ -17,6 +18,7 @@ from gspfolder.reports.digest import Digest, Held, UnreadFolder
 from gspfolder.sections import Section
 from gspfolder.service.cycle import cycle
 from tests import letters
+from tests.household import Household
 from tests.servers import quirks
 from tests.servers.owner import Letter
 from tests.servers.proxy import Proxy
@@ -41,9 +43,11 @@ def post(house, number, subject=None):
 
 
 @pytest.fixture
-def daily(settled):
-    settled.configure(digest="daily")
-    return settled
+def daily(house):
+    """Long ago, since Dovecot takes no arrival time from the future."""
+    with at(-500, hour=12):
+        house.sorted().configure(digest="daily")
+        yield house
 
 
 def test_it_tells_what_is_held_then_what_is_filed_then_what_was_learned(daily):
@@ -94,8 +98,8 @@ def test_it_comes_in_the_morning_and_survives_steps_of_the_clock(daily):
     with at(1, hour=7):
         assert not nothing_to_do(daily.job)
     for number, (day, total) in enumerate([(1, 2), (400, 3), (400, 3), (2, 3), (3, 4)]):
-        post(daily, 101 + number)
         with at(day):
+            post(daily, 101 + number)
             daily.cycle()
         assert len(digests(daily)) == total
 
@@ -114,8 +118,8 @@ def test_a_cut_never_sends_it_twice_and_the_next_one_makes_up_for_it(daily, cut,
         with at(1):
             daily.cycle()
         assert len(proxy.sent("APPEND")) == 1
-        post(daily, 101)
         with at(2):
+            post(daily, 101)
             daily.cycle()
         assert "first frost" in body(digests(daily)[0])
 
@@ -124,8 +128,8 @@ def test_a_full_server_costs_three_tries_and_filing_goes_on(daily):
     with Proxy(daily.owner, quirks.on({"APPEND"}, quirks.answer("NO [OVERQUOTA] Full"))) as proxy:
         daily.configure(digest="daily")
         for hour in range(8, 20, 2):
-            post(daily, 100 + hour)
             with at(1, hour):
+                post(daily, 100 + hour)
                 stats = cycle(daily.job).stats
             assert stats.filed == 1 and bool(stats.problems) == (hour < 14)
         proxy.quirks.clear()
@@ -147,20 +151,17 @@ def test_it_is_not_filed_undone_or_repeated_after_a_lost_store(daily):
     assert digests(daily) == [digest]
 
 
-def test_a_stop_that_needs_an_answer_is_told_without_naming_any_mail(daily):
+def test_a_stop_that_needs_an_answer_is_told_without_naming_any_mail(daily, server):
     daily.cycle()
     post(daily, 100, "[garden] first frost")
     daily.cycle()
-    homes = {folder: daily.owner.messages(folder) for folder in ("INBOX", *daily.tree())}
-    daily.owner.delete(daily.everything())
-    for _ in range(3):
-        with at(1), pytest.raises(AwaitsOwner):
-            cycle(daily.job)
-    (digest,) = digests(daily)
+    with closing(server.owner()) as stranger:
+        other = Household(stranger, daily.folder, digest="daily")
+        for _ in range(3):
+            with at(1), pytest.raises(AwaitsOwner):
+                cycle(other.job)
+        (digest,) = digests(other)
     assert "gspfolder resume" in body(digest) and "frost" not in body(digest)
-    daily.owner.delete(digest)
-    for folder, mail in homes.items():
-        daily.owner.seed([Letter(one.raw, tuple(one.flags), one.arrived) for one in mail], folder)
     with at(2):
         daily.cycle()
     assert "first frost" in body(digests(daily)[-1])
@@ -182,7 +183,7 @@ def test_a_digest_that_the_owner_files_teaches_nothing(daily):
 def test_it_stays_short_after_2000_filed_messages(house):
     house.configure(digest="daily")
     kinds = ("orders", "adverts", "essays", "garden")
-    house.sorted([one for kind in kinds for one in letters.letters(kind, 500, flags=())])
+    house.sorted(letters.aged([one for kind in kinds for one in letters.letters(kind, 500, flags=())], 40))
     (digest,) = house.owner.messages()
     assert "2,000 filed unread" in digest.subject and len(body(digest).splitlines()) < 60
 

@@ -4,6 +4,7 @@ import stat
 from datetime import UTC, datetime, timedelta
 
 import pytest
+import time_machine
 
 from gspfolder.daemon.poll import nothing_to_do
 from gspfolder.progress import RESUMABLE
@@ -71,10 +72,11 @@ def test_a_burst_of_one_day_gets_no_folder(house):
 
 
 def test_what_must_stay_in_sight_stays(house):
-    house.configure(keep=["@bank.example"])
+    house.configure(keep=["@bank.example"], wait=None)
     house.owner.deliver(letters.raw("chatter", 99, {"To": "Recruiting <talent@jobs.example>"}), "Sent")
-    house.sorted()
-    now, old = datetime.now(UTC), letters.START
+    with time_machine.travel(datetime.now(UTC) - timedelta(days=60)):
+        house.sorted(letters.aged(letters.inbox(), 10))
+    now, old = datetime.now(UTC), datetime.now(UTC) - timedelta(days=50)
     forged = {"Authentication-Results": "mx.example.org; dmarc=fail header.from=shop.example"}
     bulk = {"List-Unsubscribe": "<https://shop.example/leave>"}
     stay = [

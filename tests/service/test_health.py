@@ -96,7 +96,8 @@ def test_a_damaged_byte_is_repaired(settled, table):
 
 
 def test_the_time_of_arrival_serves_where_there_is_no_date(house):
-    house.sorted(letters.inbox() + letters.letters("builds", 12, headers={"Date": None}))
+    undated = letters.letters("builds", 12, headers={"Date": None})
+    house.sorted([aged for days, one in enumerate(undated) for aged in letters.aged([one], days + 1)])
     assert house.home("builds") in house.folders()
 
 

@@ -1,11 +1,9 @@
 """The owner tidies with a mail client, and gspfolder follows."""
 
 import shutil
-import time
 
 import pytest
 
-from gspfolder.errors import GspfolderError
 from tests import letters
 
 
@@ -193,15 +191,6 @@ def test_after_the_first_run_only_new_mail_gives_rise_to_folders(house):
     assert len(house.folders()) == 2
 
 
-def test_a_dormant_folder_makes_room(house, monkeypatch):
-    house.configure(max_folders=4)
-    house.sorted()
-    later = time.time() + 181 * 86400
-    monkeypatch.setattr(time, "time", lambda: later)
-    house.receive("invoices", 10)
-    assert house.home("invoices") in house.folders()
-
-
 def test_the_text_of_deleted_mail_leaves_the_store(settled):
     secret = {"Subject": "Zebra quokka marzipan", "From": "quokka@marzipan.example"}
     settled.receive("chatter", 5, headers=secret)
@@ -212,28 +201,6 @@ def test_the_text_of_deleted_mail_leaves_the_store(settled):
     settled.owner.delete(mail[2:])
     settled.cycle()
     assert b"quokka" not in settled.state_bytes()
-
-
-def test_everything_gone_stops_the_cycle_and_teaches_nothing(settled):
-    homes = {kind: settled.home(kind) for kind in letters.USUAL}
-    owner = settled.owner
-    owner.create("Trash")
-    owner.move(owner.messages(), "Trash")
-    owner.rename("Sorted", "Trash/Sorted")
-    for _ in range(2):
-        with pytest.raises(GspfolderError, match="All 70 known messages are gone"):
-            settled.cycle()
-    owner.rename("Trash/Sorted", "Sorted")
-    assert settled.cycle().corrections == 0
-    assert all(settled.receive(kind, 1) == {home: 1} for kind, home in homes.items())
-
-
-def test_resume_accepts_that_the_owner_emptied_everything(settled):
-    orders = settled.home("orders")
-    settled.owner.delete(settled.everything())
-    assert settled.command("run", "--once").code == 1
-    settled.command("resume")
-    assert settled.receive("orders", 2) == {orders: 2}
 
 
 def test_a_lost_store_adopts_the_folders_without_twins(settled):

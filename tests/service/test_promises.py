@@ -1,4 +1,4 @@
-"""Deliveries, the owner's tidying, cycles and undo in any order, with the promises checked throughout.
+"""Deliveries, the owner's tidying, days, cycles, crashes and undo in any order, with the promises checked.
 
 Each cycle opens the store and the connection anew, so every one of them is also a restart.
 """
@@ -8,7 +8,8 @@ import email.policy
 import shutil
 import time
 from collections import Counter, defaultdict
-from datetime import UTC, datetime, timedelta
+from contextlib import suppress
+from datetime import datetime, timedelta
 from unittest import mock
 
 from hypothesis import HealthCheck, Phase, settings
@@ -21,12 +22,19 @@ from hypothesis.stateful import (
     run_state_machine_as_test,
 )
 
+from gspfolder.apply import recover
+from gspfolder.errors import GspfolderError
 from gspfolder.filing.folders import DAY
+from gspfolder.service.cycle import cycle
 from gspfolder.store import journal
 from gspfolder.store.database import read_store
+from gspfolder.store.journal import Phase as JournalPhase
 from tests import letters
 from tests.household import Household
+from tests.servers import quirks
 from tests.servers.owner import Letter
+from tests.servers.proxy import Proxy
+from tests.servers.wire import WRITES
 
 PICK = st.integers(0, 999)
 KINDS = (*letters.USUAL, "invoices", "adverts", "chatter")
@@ -44,10 +52,16 @@ NEEDS_OWNER = {  # the kind whose sender it has, its own headers, and its own te
     ),
     "reply": ("garden", {"In-Reply-To": SENT_ID}, "Try compost and mulch on the roses."),
 }
-WAIT, HOLD = DAY, 30 * DAY
+ROUTINE = {"orders", "statements", "garden", "adverts"}  # always filed, unless the owner has taught otherwise
+WAIT, HOLD = 3600, 30 * DAY
+SETTINGS = {"digest": "daily", "wait": "1h"}
+TAGS = {r"\Flagged", "$label4", "todo"}
 DIGEST = "Mail digest"
-STEPS = 25
-EXERCISED = {"filed at level 2", "deleted at level 1", "unread mail stayed", "digest named held mail"}
+STEPS = 40
+EXERCISED = {
+    *("filed at level 2", "deleted at level 1", "unread mail stayed", "digest named held mail", "crashed"),
+    *("back from Snoozed", "back from Junk", "tagged", "selected all", "emptied", "dragged back"),
+}
 
 
 def pick_from(choices, pick):
@@ -59,12 +73,14 @@ class Mailbox(RuleBasedStateMachine):
         super().__init__()
         self.account, self.owner, self.exercised = account, account.owner, exercised
         self.days, clock = 0, time.time
-        # From tomorrow's noon on, so that no example runs into the digest's hour.
-        noon = (datetime.now() + timedelta(days=1)).replace(hour=12).timestamp() - clock()
+        # In the past, since Dovecot takes no future arrival time, and at noon, away from the digest's hour.
+        noon = (datetime.now() - timedelta(days=30)).replace(hour=12).timestamp() - clock()
         self.clock = mock.patch("time.time", lambda: clock() + noon + self.days * DAY)
         self.clock.start()
         self.archived = letters.raw("chatter", 999)
         self.owner.deliver(self.archived, "Archive")
+        for folder in ("Snoozed", "Junk", "Trash"):
+            self.owner.create(folder)
         self.owner.deliver(
             letters.raw("chatter", 998, {"Message-ID": SENT_ID, "From": "sam@example.org"}), "Sent"
         )
@@ -80,6 +96,10 @@ class Mailbox(RuleBasedStateMachine):
         self.undone = set()
         self.paused = False
         self.number = 100
+        self.crashed = False
+        self.taught = set()  # kinds that may rightly stay in the inbox, or go elsewhere
+        self.tidied = set()  # folders that hold only what was selected all at once
+        self.last_filed = set()
 
     def teardown(self):
         try:
@@ -99,9 +119,9 @@ class Mailbox(RuleBasedStateMachine):
     def with_children(self, name):
         return {other for other in self.account.tree() if f"{other}/".startswith(f"{name}/")}
 
-    def add(self, mail):
+    def add(self, mail, folder="INBOX"):
         self.number += len(mail)
-        self.owner.seed(mail)
+        self.owner.seed(mail, folder)
         self.census += Counter((one.raw, frozenset(one.flags), one.arrived) for one in mail)
 
     # Mail arrives
@@ -117,18 +137,19 @@ class Mailbox(RuleBasedStateMachine):
     @rule(sort=st.sampled_from(list(NEEDS_OWNER)))
     def deliver_mail_that_needs_the_owner(self, sort):
         kind, headers, text = NEEDS_OWNER[sort]
-        arrived = int(time.time() - 8 * WAIT)  # so that no wait keeps it
+        arrived = letters.lately()  # so that no wait keeps it
         head, gap, _ = letters.raw(kind, self.number, headers).partition(b"\r\n\r\n")
         raw = head + gap + f"{text}\r\n".encode()
-        self.add([Letter(raw, (), datetime.fromtimestamp(arrived, UTC))])
-        self.held_until[raw] = arrived + HOLD
+        self.add([Letter(raw, (), arrived)])
+        self.held_until[raw] = arrived.timestamp() + HOLD
 
-    @precondition(lambda self: self.days < 10)
-    @rule()
-    def a_day_passes(self):
-        self.days += 1
+    @precondition(lambda self: self.days < 20)
+    @rule(days=st.sampled_from([1, 3]), running=st.booleans())
+    def days_pass(self, days, running):
+        self.days += days
         self.digest_due = True
-        self.cycle()
+        if running:
+            self.cycle()
 
     # The owner tidies
 
@@ -137,17 +158,78 @@ class Mailbox(RuleBasedStateMachine):
     def open_held_mail(self, pick):
         raw = pick_from(self.held_until.keys() & self.seen, pick)
         for held in (held for held in self.owner.messages() if held.raw == raw and not held.flags):
-            self.owner.flag(held, r"\Seen")
-            self.census[raw, held.flags, held.arrived] -= 1
-            self.census += {(raw, frozenset({r"\Seen"}), held.arrived): 1}
+            self.flag(held, r"\Seen")
             self.held_until[raw] = time.time() + WAIT
+
+    def flag(self, held, flag):
+        self.owner.flag(held, flag)
+        self.census[held.raw, held.flags, held.arrived] -= 1
+        self.census += {(held.raw, held.flags | {flag}, held.arrived): 1}
+
+    def move(self, mail, to, exercise):
+        self.owner.move(mail, to)
+        self.moved |= {held.raw for held in mail}
+        self.exercised[exercise] += bool(mail)
+
+    @rule(kind=st.sampled_from(sorted(ROUTINE)), tag=st.sampled_from(sorted(TAGS)))
+    def tag_new_mail(self, kind, tag):
+        self.add(letters.letters(kind, 1, self.number))
+        self.flag(self.owner.messages()[-1], tag)
+        self.exercised["tagged"] += 1
+
+    @precondition(lambda self: self.days < 20)
+    @rule(
+        kind=st.sampled_from(sorted(ROUTINE)), folder=st.sampled_from(["Snoozed", "Junk"]), seen=st.booleans()
+    )
+    def snooze_or_rescue(self, kind, folder, seen):
+        """The message is away for two days, whether or not a cycle saw it in the inbox first."""
+        mail = letters.letters(kind, 1, self.number, (r"\Flagged",) * seen)
+        self.add(mail, "INBOX" if seen else folder)
+        if seen:
+            self.cycle()
+            (held,) = (held for held in self.owner.messages() if held.raw == mail[0].raw)
+            self.owner.unflag(held, r"\Flagged")
+            self.census += Counter(
+                {(held.raw, frozenset(), held.arrived): 1, (held.raw, held.flags, held.arrived): -1}
+            )
+            self.owner.move(held, folder)
+        self.days_pass(2, running=True)
+        self.move(self.owner.messages(folder), "INBOX", f"back from {folder}")
+
+    @precondition(lambda self: "Sorted" in self.owner.folders() and not self.tidied)
+    @rule(everywhere=st.booleans())
+    def select_all(self, everywhere):
+        mail = [
+            held
+            for held in self.account.everything()
+            if held.folder == "INBOX" or (everywhere and "/" in held.folder)
+        ]
+        if sum(letters.kind_of(held) == "chatter" for held in mail) >= 8:
+            self.tidied.add("Sorted/Old inbox")
+            self.owner.create("Sorted/Old inbox")
+            self.move(mail, "Sorted/Old inbox", "selected all")
+
+    @precondition(lambda self: self.account.tree())
+    @rule(pick=PICK, all_of_them=st.booleans())
+    def empty_folders(self, pick, all_of_them):
+        names = self.account.tree() if all_of_them else {pick_from(self.account.tree(), pick)}
+        self.move([held for held in self.account.everything() if held.folder in names], "Trash", "emptied")
+
+    @precondition(lambda self: self.last_filed)
+    @rule()
+    def drag_back_what_the_last_cycle_filed(self):
+        mail = [
+            held for held in self.account.everything() if held.raw in self.last_filed and "/" in held.folder
+        ]
+        self.move(mail, "INBOX", "dragged back")
+        self.taught |= set(map(letters.kind_of, mail))
 
     @rule(pick=PICK, choice=PICK, count=st.sampled_from([1, 3]), by_copy=st.booleans())
     def move_mail(self, pick, choice, count, by_copy):
         to = pick_from(["INBOX", "Archive", *self.account.tree()], choice)
         # Mail that no cycle has seen cannot be told from a delivery.
         mail = [held for held in self.account.everything() if held.folder != to and held.raw in self.seen]
-        mail = [held for held in mail if held.raw != self.archived and held.folder != "Sent"]
+        mail = [held for held in mail if held.raw != self.archived and held.folder not in ("Sent", "Junk")]
         mail = mail[pick % len(mail) :][:count] if mail else []
         if by_copy:
             self.owner.copy(mail, to)
@@ -155,6 +237,8 @@ class Mailbox(RuleBasedStateMachine):
         else:
             self.owner.move(mail, to)
         self.moved |= {held.raw for held in mail}
+        self.taught |= set(map(letters.kind_of, mail))
+        self.tidied -= {to}
         self.exercised["mail moved into a section"] += to in self.at_level(1)
 
     @rule(level=st.sampled_from([1, 2]), pick=PICK)
@@ -188,10 +272,26 @@ class Mailbox(RuleBasedStateMachine):
                 self.closed |= {letters.kind_of(held) for held in mail}
             self.census -= Counter((held.raw, held.flags, held.arrived) for held in mail)
             self.retired.add(name)
+            self.taught |= set(KINDS)
             self.owner.delete_folder(name)
             self.exercised[f"deleted at level {level}"] += 1
 
     # gspfolder works
+
+    @precondition(lambda self: not self.digest_due)
+    @rule(nth=st.integers(0, 40), at_a_write=st.booleans(), kind=st.sampled_from(sorted(ROUTINE)))
+    def crash(self, nth, at_a_write, kind):
+        """The connection is cut after one of the cycle's commands."""
+        self.deliver(kind, 2, letters.SEEN)
+        before = self.account.everything()
+        cut = quirks.on(WRITES, quirks.cut_after, 0) if at_a_write else quirks.on(None, quirks.cut_after, nth)
+        with Proxy(self.owner, cut), suppress(GspfolderError):
+            self.account.configure(**SETTINGS)
+            cycle(self.account.job)
+        self.account.configure(**SETTINGS)
+        self.crashed = True
+        self.exercised["crashed"] += cut.struck
+        self.check_moves(before, self.locations())
 
     @rule()
     def cycle(self):
@@ -200,24 +300,34 @@ class Mailbox(RuleBasedStateMachine):
         for held in (held for held in before if held.folder.count("/") == 2):
             homes[letters.kind_of(held)].add(held.folder)
         self.account.cycle()
-        after = self.locations()
+        after, self.crashed = self.locations(), False
         self.seen |= after.keys()
         self.check_digest(before)
+        self.check_moves(before, after)
         for held in before:
             kind, now_in = letters.kind_of(held), after[held.raw]
+            if now_in != held.folder:
+                assert now_in in tree or kind not in self.closed
+                if homes[kind] and not self.taught and held.raw not in self.held_until:
+                    assert now_in in homes[kind]
+            elif now_in == "INBOX" and kind in ROUTINE - self.taught and held.flags == {r"\Seen"}:
+                assert self.paused or held.raw in self.moved | self.undone | self.held_until.keys()
+        assert tree <= self.account.tree()
+        assert not self.retired & self.account.tree()
+
+    def check_moves(self, before, after):
+        """Only untouched inbox mail is moved, so no move of the owner's is reversed."""
+        self.last_filed = {held.raw for held in before if after[held.raw] != held.folder}
+        for held in before:
+            now_in = after[held.raw]
             if held.folder == "INBOX" and self.held_until.get(held.raw, 0) > time.time():
                 assert now_in == "INBOX"
                 self.exercised["opened mail stayed" if held.flags else "unread mail stayed"] += 1
             if now_in != held.folder:
-                assert held.folder == "INBOX" and now_in.startswith("Sorted/")
+                assert held.folder == "INBOX" and now_in.startswith("Sorted/") and now_in not in self.tidied
                 assert held.raw not in self.moved | self.undone and not self.paused
-                assert r"\Flagged" not in held.flags and not held.subject.startswith(DIGEST)
-                assert now_in in tree or kind not in self.closed
-                if homes[kind] and not self.moved and held.raw not in self.held_until:
-                    assert now_in in homes[kind]
+                assert not TAGS & held.flags and not held.subject.startswith(DIGEST)
                 self.exercised[f"filed at level {now_in.count('/')}"] += 1
-        assert tree <= self.account.tree()
-        assert not self.retired & self.account.tree()
 
     def check_digest(self, before):
         """At most one a day, unread in the inbox, and surely one if mail has newly come to need the owner."""
@@ -225,6 +335,7 @@ class Mailbox(RuleBasedStateMachine):
         written = [held for held in self.account.everything() if held.raw not in known]
         waiting = [held for held in before if held.folder == "INBOX" and not held.flags]
         untold = [held for held in waiting if held.raw in self.held_until.keys() - self.told - self.moved]
+        untold = [held for held in untold if letters.kind_of(held) not in self.taught]  # or it has no folder
         assert bool(untold) * self.digest_due <= len(written) <= self.digest_due
         for digest in written:
             assert (digest.folder, digest.flags) == ("INBOX", frozenset())
@@ -263,17 +374,18 @@ class Mailbox(RuleBasedStateMachine):
     @invariant()
     def the_journal_is_settled(self):
         with read_store(self.account.job.database) as db:
-            assert not journal.unsettled(db)
+            assert self.crashed or not journal.messages_in_doubt(db, JournalPhase.OPEN, JournalPhase.DELETING)
 
 
-def test_the_promises_hold(dovecot, tmp_path_factory):
+def test_the_promises_hold(dovecot, tmp_path_factory, monkeypatch):
+    monkeypatch.setattr(recover, "GRACE", 0.001)
     exercised = Counter()
     run_state_machine_as_test(
         lambda: Mailbox(
-            Household(dovecot.owner(), tmp_path_factory.mktemp("account"), digest="daily"), exercised
+            Household(dovecot.owner(), tmp_path_factory.mktemp("account"), **SETTINGS), exercised
         ),
         settings=settings(
-            max_examples=12,
+            max_examples=10,
             stateful_step_count=STEPS,
             phases=[Phase.generate],  # shrinking takes minutes against a server
             deadline=None,

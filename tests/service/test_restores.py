@@ -47,12 +47,19 @@ def status(account):
 
 
 def stops_until_resume(account, *options):
-    before = account.owner.snapshot()
-    for _ in range(2):
+    """Neither new mail nor more cycles answer the question."""
+    for number in (500, 501):
+        account.owner.seed(letters.letters("chatter", 1, number))
+        before = account.owner.snapshot()
         ran = account.command("run", "--once")
         assert ran.code == 1 and "`gspfolder resume`" in ran.err
-    assert status(account)["health"] == "stuck" and account.owner.snapshot() == before
+        assert status(account)["health"] == "stuck" and account.owner.snapshot() == before
     account.command("resume", *options)
+
+
+def sort_backlog(account):
+    assert any("--backlog" in reason for reason in status(account)["staying"])
+    return cycle(account.job, sort_backlog=True).stats
 
 
 @pytest.mark.parametrize("renumbered", [False, True])
@@ -68,8 +75,11 @@ def test_a_restore_is_no_correction_and_filing_goes_on(house, renumbered, older_
     restore(house, backup)
     if renumbered:
         set_validity(house.owner)
-        stops_until_resume(house)
-    assert house.cycle().corrections == 0
+    stats = house.cycle()
+    assert stats.corrections == 0
+    if renumbered:  # the owner's moves would look the same
+        assert stats.filed == 0 and house.receive("statements", 1) == {homes["statements"]: 1}
+        sort_backlog(house)
     assert {kind: house.home(kind) for kind in letters.USUAL} == homes
     assert house.receive("orders", 3) == {homes["orders"]: 3}
     assert (status(house)["health"], status(house)["switched_off"]) == ("healthy", [])
@@ -100,10 +110,8 @@ def test_a_restore_that_drops_keywords_is_no_correction(house, modseq_catches_up
     if modseq_catches_up:
         for held in house.mail("orders"):
             house.owner.flag(held, r"\Answered")
-    else:
-        stops_until_resume(house)
-    stats = house.cycle()
-    assert (stats.corrections, stats.filed) == (0, 56)
+    assert house.cycle().corrections == 0
+    assert sort_backlog(house).filed == 56
 
 
 def test_new_mail_under_the_uids_of_mail_that_had_keywords_is_no_correction(house):
@@ -130,7 +138,7 @@ def test_a_restore_does_not_take_back_what_the_owner_taught(settled):
 
 
 @pytest.mark.parametrize("renumbered", [False, True])
-def test_a_restore_may_take_back_renames_and_the_owners_later_moves_still_count(settled, renumbered):
+def test_a_restore_may_take_back_renames_and_the_owners_later_moves_stand(settled, renumbered):
     owner, orders = settled.owner, settled.home("orders")
     owner.seed(letters.letters("orders", 5, 50))
     backup = back_up(settled)
@@ -142,9 +150,10 @@ def test_a_restore_may_take_back_renames_and_the_owners_later_moves_still_count(
     owner.move(settled.mail("interviews")[:3], "INBOX")
     if renumbered:
         set_validity(owner)
-        stops_until_resume(settled)
-    stats = settled.cycle()
-    assert (stats.corrections, stats.filed, settled.home("orders")) == (3, 5, orders)
+    assert settled.cycle().corrections == 0
+    assert settled.where("interviews")["INBOX"] == 3
+    assert settled.where("orders")["INBOX"] == 5 * renumbered
+    assert settled.receive("orders", 2) == {orders: 2}
 
 
 def test_a_restore_that_takes_back_an_undo_is_no_correction(settled):
@@ -153,7 +162,6 @@ def test_a_restore_that_takes_back_an_undo_is_no_correction(settled):
     settled.command("undo", "--last", "--yes")
     restore(settled, backup)
     set_validity(settled.owner)
-    stops_until_resume(settled)
     assert settled.cycle().corrections == 0
 
 
@@ -167,30 +175,17 @@ def test_mail_that_a_restore_brings_back_was_not_moved_by_the_owner(settled):
     settled.cycle()
     restore(settled, backup)
     set_validity(settled.owner)
-    stops_until_resume(settled)
-    assert (settled.cycle().filed, settled.home("orders")) == (2, orders)
-
-
-def test_a_restore_that_imports_the_whole_inbox_is_recognised(settled):
-    for folder in sorted(settled.tree(), reverse=True):
-        settled.owner.delete_folder(folder)
-    settled.owner.delete(settled.owner.messages())
-    settled.owner.seed(letters.inbox())
-    stops_until_resume(settled)
-    stats = settled.cycle()
-    assert (stats.corrections, stats.filed) == (0, 56)
-
-
-def test_an_import_that_takes_back_the_last_cycles_is_not_taken_for_the_owners_moves(settled):
-    homes = {kind: settled.home(kind) for kind in ("orders", "garden")}
-    for kind in homes:
-        settled.receive(kind, 4)
-    latest = [held for kind in homes for held in settled.mail(kind)[-4:]]
-    settled.owner.delete(latest)
-    settled.owner.seed([Letter(held.raw, tuple(held.flags), held.arrived) for held in latest])
-    stops_until_resume(settled)
     assert settled.cycle().corrections == 0
-    assert {kind: settled.home(kind) for kind in homes} == homes
+    assert (sort_backlog(settled).filed, settled.home("orders")) == (2, orders)
+
+
+def test_an_import_of_the_filed_mail_into_the_inbox_teaches_nothing(settled):
+    homes = {kind: settled.home(kind) for kind in letters.USUAL}
+    settled.owner.delete(settled.everything())
+    settled.owner.seed(letters.inbox())
+    stats = settled.cycle()
+    assert (stats.corrections, stats.filed) == (0, 0)
+    assert all(settled.receive(kind, 2) == {home: 2} for kind, home in homes.items())
 
 
 def test_the_owner_may_move_back_all_that_the_last_cycle_put_into_one_folder(settled):
@@ -209,18 +204,34 @@ def test_an_owner_who_moves_much_back_and_deletes_folders_is_obeyed(settled):
     assert {off["name"] for off in status(settled)["switched_off"]} == set(gone)
 
 
-def test_moves_that_no_backup_explains_are_the_owners_even_on_a_renumbered_server(settled):
-    settled.owner.move(settled.mail("orders")[:3], "INBOX")
+@pytest.mark.parametrize("moved", [3, 14])
+def test_moves_on_a_server_that_is_renumbered_meanwhile_stand(settled, moved):
+    settled.owner.move(settled.mail("orders")[-moved:], "INBOX")
     set_validity(settled.owner)
+    assert settled.cycle().filed == 0
+    settled.receive("invoices", 10)  # causes a training
+    assert settled.where("orders")["INBOX"] == moved
+
+
+def test_a_folder_that_is_deleted_and_created_again_is_no_restore(settled):
+    orders, statements = settled.home("orders"), settled.home("statements")
+    for folder in (orders, statements):
+        settled.owner.delete_folder(folder)
+    settled.owner.create(orders)
+    settled.owner.move(settled.mail("interviews")[:3], "INBOX")
     assert settled.cycle().corrections == 3
+    assert [off["name"] for off in status(settled)["switched_off"]] == [statements]
 
 
-def test_the_owner_can_claim_changes_that_look_like_a_restore(settled):
-    settled.owner.move(settled.mail("orders"), "INBOX")
+@pytest.mark.parametrize("options", [(), ("--my-changes",)])
+def test_an_emptied_and_renumbered_account_may_be_another_and_the_owner_says_which(settled, options):
+    for folder in sorted(settled.tree(), reverse=True):
+        settled.owner.delete_folder(folder)
+    settled.owner.delete(settled.owner.messages())
     set_validity(settled.owner)
-    stops_until_resume(settled, "--my-changes")
-    stats = settled.cycle()
-    assert (stats.corrections, stats.filed) == (14, 0)
+    stops_until_resume(settled, *options)
+    settled.cycle()
+    assert ("INBOX" in settled.receive("orders", 2)) == bool(options)
 
 
 @pytest.mark.parametrize("parent", ["Sorted", "Auto"])
@@ -248,9 +259,8 @@ def test_folders_that_a_migration_left_behind_do_not_count_as_moved_out(settled,
         new.seed(letters.inbox())
         set_validity(new)  # two inboxes that are made in one second have one UIDVALIDITY
         moved = Household(new, settled.folder)
-        stops_until_resume(moved)
-        assert status(moved)["switched_off"] == []
-        assert moved.cycle().filed == 56
+        assert moved.cycle().corrections == 0 and status(moved)["switched_off"] == []
+        assert sort_backlog(moved).filed == 56
 
 
 def test_an_empty_folder_takes_its_mail_again_after_the_store_is_lost(settled):
@@ -280,6 +290,15 @@ def test_another_mailbox_under_the_same_account_name_is_sorted_after_resume(sett
         stats = account.cycle()
         assert (stats.corrections, stats.filed) == (0, 24)
         assert status(account)["switched_off"] == []
+
+
+def test_putting_the_login_right_ends_the_question(settled, dovecot):
+    orders = settled.home("orders")
+    with closing(dovecot.owner()) as other:
+        other.seed(letters.letters("builds", 12, 30))
+        assert Household(other, settled.folder).command("run", "--once").code == 1
+    settled.configure()
+    assert settled.receive("orders", 2) == {orders: 2} and status(settled)["switched_off"] == []
 
 
 @pytest.mark.parametrize("rescued", [0, 1])

@@ -237,30 +237,23 @@ def test_emptying_a_section_into_a_folder_is_no_merge(account):
 
 
 @on_every_server
-@pytest.mark.parametrize("name", ["Offers", "Deals"])
-def test_a_lost_store_adopts_sections_as_sections(account, name):
-    account.sorted(MAIL)
-    if name != "Offers":
-        account.owner.rename("Sorted/Offers", f"Sorted/{name}")
-    before = account.listed()
+def test_a_lost_store_adopts_sections_as_sections(account):
+    before = account.sorted(MAIL).listed()
     account.lose_store()
     assert account.cycle().filed == 0
-    assert account.gets(adverts("Tansy")) == {account.own(f"Sorted/{name}")}
-    assert account.gets(adverts("Larkspur", first=20)) == {f"Sorted/{name}/Larkspur"}
+    assert account.gets(adverts("Tansy")) == {account.own("Sorted/Offers")}
+    assert account.gets(adverts("Larkspur", first=20)) == {"Sorted/Offers/Larkspur"}
     assert account.listed() == before
-    assert account.gets(adverts("Marigold", 10)) == {f"Sorted/{name}/Marigold"}
+    assert account.gets(adverts("Marigold", 10)) == {"Sorted/Offers/Marigold"}
     assert {f["section"] for f in account.status()["folders"]} == {"Offers", "Lists"}
 
 
-@pytest.mark.parametrize("deleted", ["Sorted/Offers", "Sorted/Offers/Larkspur"])
-def test_a_lost_store_does_not_bring_back_what_the_owner_deleted(account, deleted):
-    account.sorted(MAIL).delete_tree(deleted)
-    assert account.gets(adverts("Larkspur", 10, first=20)) == {"INBOX"}
-    account.gets(letters.letters("garden", 1, first=40))
+def test_after_a_lost_store_the_folders_of_a_renamed_section_go_on_taking_their_mail(account):
+    account.sorted(MAIL).owner.rename("Sorted/Offers", "Sorted/Deals")
+    account.owner.seed(adverts("Larkspur", first=15), "Sorted/Deals/Larkspur")
     account.lose_store()
-    account.cycle()
-    assert account.gets(adverts("Larkspur", 10, first=50)) == {"INBOX"}
-    assert account.gets(adverts("Tansy")) == {"INBOX" if deleted == "Sorted/Offers" else "Sorted/Offers"}
+    assert account.cycle().filed == 0
+    assert account.gets(adverts("Larkspur", first=20)) == {"Sorted/Deals/Larkspur"}
 
 
 @on_both_storages
@@ -293,8 +286,6 @@ def test_a_restore_brings_back_the_first_name_of_a_section_and_remakes_a_missing
     account.owner.rename("Sorted/Lists", "Sorted/Groups")
     account.gets(letters.letters("orders", 10))
     restore(account, backup)
-    account.command("run", "--once")
-    account.command("resume")
     assert account.cycle().corrections == 0 and account.switched_off() == []
     assert account.gets(letters.letters("garden", 1, first=50)) == {"Sorted/Lists/garden"}
     assert account.gets(letters.letters("statements", 1)) == {account.own("Sorted/Transactions")}

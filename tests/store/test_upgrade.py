@@ -26,10 +26,10 @@ RELEASED = json.loads(lzma.decompress(Path(__file__).with_name("account-0.1.0.js
 HOMES = RELEASED["homes"]
 
 
-def write_store(path):
+def write_store(path, sql=RELEASED["sql"]):
     path.parent.mkdir(parents=True, exist_ok=True)
     with closing(sqlite3.connect(path)) as db:
-        db.executescript(RELEASED["sql"])
+        db.executescript(sql)
 
 
 def rebuild(owner, folder, validity, next_uid, modseq, mail):
@@ -50,7 +50,7 @@ def upgraded(dovecot, tmp_path, monkeypatch):
     with closing(dovecot.owner()) as owner:
         for folder, contents in RELEASED["server"].items():
             rebuild(owner, folder, **contents)
-        account = Household(owner, tmp_path)
+        account = Household(owner, tmp_path, wait=None)
         write_store(account.job.database)
         monkeypatch.setattr(time, "time", lambda: RELEASED["written"] + 60)
         yield account
@@ -80,8 +80,9 @@ def test_nothing_moves_and_the_folders_go_on_taking_their_mail(upgraded, monkeyp
     stats = upgraded.cycle()
     assert (stats.trained, stats.corrections, stats.folder_changes) == (True, 0, 0)
     assert upgraded.owner.snapshot() == before
-    monkeypatch.setattr(time, "time", lambda: RELEASED["written"] + 3 * 86400)
+    monkeypatch.setattr(time, "time", lambda: RELEASED["written"] + 86400 + 120)
     assert upgraded.cycle().filed == 2 and "INBOX" not in upgraded.where("orders")
+    upgraded.configure()
     for kind in ("orders", "interviews", "garden"):
         assert upgraded.receive(kind, 2, first=200) == {HOMES[kind]: 2}
     assert upgraded.receive("statements", 2, first=200) == {"INBOX": 2}
@@ -92,6 +93,7 @@ def test_nothing_moves_and_the_folders_go_on_taking_their_mail(upgraded, monkeyp
 
 
 def test_mail_that_came_since_the_last_cycle_is_filed_and_undo_is_whole(upgraded):
+    upgraded.configure()
     assert upgraded.receive("orders", 2, first=200) == {HOMES["orders"]: 2}
     before = upgraded.owner.census()
     assert upgraded.command("undo", "--all", "--yes").code == 0
@@ -101,6 +103,7 @@ def test_mail_that_came_since_the_last_cycle_is_filed_and_undo_is_whole(upgraded
 
 
 def test_a_released_folder_with_the_name_of_a_section_gets_no_twin_and_keeps_its_mail(upgraded):
+    upgraded.configure()
     upgraded.owner.rename(HOMES["orders"], "Sorted/Lists")
     assert upgraded.receive("orders", 10, first=200) == {"Sorted/Lists": 10}
     bees = {"List-Id": "<bees.lists.example>", "To": "bees@lists.example", "Subject": "[bees] hives"}
