@@ -96,7 +96,7 @@ class Mailbox(RuleBasedStateMachine):
         self.undone = set()
         self.paused = False
         self.number = 100
-        self.crashed = False
+        self.crashed = self.made_in_a_crash = False
         self.taught = set()  # kinds that may rightly stay in the inbox, or go elsewhere
         self.tidied = set()  # folders that hold only what was selected all at once
         self.last_filed = set()
@@ -258,8 +258,13 @@ class Mailbox(RuleBasedStateMachine):
             self.rename_to(old, new)
             self.exercised["folder moved"] += 1
 
+    def retire(self, names):
+        """Of a folder that an interrupted cycle made, gspfolder cannot know that it ever existed."""
+        if not self.made_in_a_crash:
+            self.retired |= names
+
     def rename_to(self, old, new):
-        self.retired |= self.with_children(old)
+        self.retire(self.with_children(old))
         self.owner.rename(old, new)
         self.retired -= self.with_children(new)
 
@@ -268,10 +273,10 @@ class Mailbox(RuleBasedStateMachine):
         names = self.at_level(level)
         for name in sorted(self.with_children(pick_from(names, pick)), reverse=True) if names else ():
             mail = self.owner.messages(name)
-            if not self.moved:  # corrections can have sent the kind elsewhere
+            if not self.moved and not self.made_in_a_crash:  # corrections can have sent the kind elsewhere
                 self.closed |= {letters.kind_of(held) for held in mail}
             self.census -= Counter((held.raw, held.flags, held.arrived) for held in mail)
-            self.retired.add(name)
+            self.retire({name})
             self.taught |= set(KINDS)
             self.owner.delete_folder(name)
             self.exercised[f"deleted at level {level}"] += 1
@@ -283,13 +288,14 @@ class Mailbox(RuleBasedStateMachine):
     def crash(self, nth, at_a_write, kind):
         """The connection is cut after one of the cycle's commands."""
         self.deliver(kind, 2, letters.SEEN)
-        before = self.account.everything()
+        before, tree = self.account.everything(), self.account.tree()
         cut = quirks.on(WRITES, quirks.cut_after, 0) if at_a_write else quirks.on(None, quirks.cut_after, nth)
         with Proxy(self.owner, cut), suppress(GspfolderError):
             self.account.configure(**SETTINGS)
             cycle(self.account.job)
         self.account.configure(**SETTINGS)
         self.crashed = True
+        self.made_in_a_crash |= self.account.tree() != tree
         self.exercised["crashed"] += cut.struck
         self.check_moves(before, self.locations())
 
@@ -300,7 +306,7 @@ class Mailbox(RuleBasedStateMachine):
         for held in (held for held in before if held.folder.count("/") == 2):
             homes[letters.kind_of(held)].add(held.folder)
         self.account.cycle()
-        after, self.crashed = self.locations(), False
+        after, self.crashed, self.made_in_a_crash = self.locations(), False, False
         self.seen |= after.keys()
         self.check_digest(before)
         self.check_moves(before, after)
