@@ -30,10 +30,10 @@ class Layout:
         parent = account.parent
         if self._proton and parent.partition("/")[0] not in (quirks.PROTON_FOLDERS, quirks.PROTON_LABELS):
             parent = f"{quirks.PROTON_FOLDERS}/{parent}"
-        self.configured_parent = self._resolve(parent)
+        self.configured_parent = self.resolve(parent)
         self.parent = self.configured_parent  # its present name, if the owner has renamed it
 
-    def _resolve(self, written: str) -> str:
+    def resolve(self, written: str) -> str:
         """The server's name for a mailbox as the config has it, with or without the prefix, in any case."""
         name = written.replace("/", self.delimiter)
         if name.upper() == "INBOX":
@@ -134,7 +134,7 @@ class Layout:
 
     def watched(self) -> list[str]:
         """Those that exist. One that is missing must not stop the others."""
-        names = list(dict.fromkeys(self._resolve(written) for written in self._account.watch))
+        names = list(dict.fromkeys(self.resolve(written) for written in self._account.watch))
         above = self.parent.rpartition(self.delimiter)[0]
         if not self.takes_mail(self.parent) or (self.special(self.parent) and not self.special(above)):
             raise UsageError(f"parent: {self.parent} is a special folder; choose another name.")
@@ -150,7 +150,7 @@ class Layout:
     def missing_watched(self) -> list[str]:
         """A line for each watched folder that the server does not have."""
         lines, paths = [], [self.path(name) for name in self.selectable]
-        for name in map(self._resolve, self._account.watch):
+        for name in map(self.resolve, self._account.watch):
             if name != "INBOX" and name not in self.selectable:
                 close = difflib.get_close_matches(self.path(name), paths)
                 fix = f"did you mean {close[0]}?" if close else "give its present name, or remove it."

@@ -28,6 +28,7 @@ def sync_folders(context: CycleContext) -> dict[str, Status]:
         follow_renames(context, renames)
     _find_unlisted(context)
     with db:
+        follow_namespace(context)  # again, for those that LIST left out
         _note_list(context, watched)
         own = layout.own(context.job.account.use_folders)  # again, since the parent may have been renamed
         _drop_unwanted(context, watched, own)
@@ -88,12 +89,14 @@ def _find_unlisted(context: CycleContext) -> None:
     """A LIST reply can be short. A folder that it leaves out is not deleted while STATUS finds mail in it."""
     listed = {name.casefold() for name in context.layout.listed}  # some servers ignore case
     for folder, mailbox in folders.with_mailboxes(context.db):
-        if mailbox.name.casefold() not in listed and mailbox.name.isprintable():  # see mailboxes.rename
+        if mailbox.name.casefold() in listed or not mailbox.name.isprintable():  # see mailboxes.rename
+            continue
+        for name in {mailbox.name, context.layout.resolve(mailbox.path)}:  # these differ after a migration
             with suppress(Refused):
-                status = context.server.status(mailbox.name)
+                status = context.server.status(name)
                 # A section may have no mail of its own.
                 if status.messages or (folder.is_section and mailbox.validity in (None, status.validity)):
-                    context.layout.note_unlisted(mailbox.name)
+                    context.layout.note_unlisted(name)
 
 
 def _statuses(context: CycleContext, names: set[str], known: dict[str, Status]) -> dict[str, Status]:

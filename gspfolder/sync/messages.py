@@ -49,8 +49,12 @@ def sync_mailbox(context: CycleContext, mailbox: Mailbox, status: Status) -> Non
     known_before, new_from = mirror.count(db, mailbox.id), mailbox.next_uid
     selected = catch_up(context, mailbox.id)
     withheld: set[int] = set()
-    if rescan or mirror.count(db, mailbox.id) != selected.exists or mirror.count_without_uid(db, mailbox.id):
+    # A message that is withheld and one that has left would cancel out in the count.
+    unsure = rescan or context.server.withheld[mailbox.name] or mirror.count_without_uid(db, mailbox.id)
+    if unsure or mirror.count(db, mailbox.id) != selected.exists:
         withheld = _compare_uids(context, mailbox)
+    # New mail that the server withholds may be mail that left a folder, so it gets one more cycle to show.
+    context.mirror_is_whole &= max(withheld, default=0) < new_from
     mailbox = mailboxes.get(db, mailbox.id)
     if mailbox.watched and not mailbox.reset and _went_back(context, mailbox, status, new_from):
         with db:

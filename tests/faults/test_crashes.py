@@ -145,6 +145,16 @@ def test_a_section_from_mbox_storage_is_adopted_after_a_migration_and_a_lost_sto
     assert scenario.name_of("adverts") == "Sorted/Offers/General"
 
 
+def test_folders_that_a_short_list_leaves_out_are_followed_through_a_migration(new_scenario, dovecot_dotted):
+    scenario = new_scenario()
+    scenario.cycle()
+    faults.migrate(scenario, dovecot_dotted)
+    scenario.attempt(scenario.cycle, quirks.short_replies(lambda results: results[::2], ["LIST"]))
+    scenario.cycle()
+    scenario.undo()
+    assert not any(scenario.filed().values())
+
+
 def test_a_restore_after_a_lost_store_is_no_correction_and_its_mail_waits_for_the_backlog(new_scenario):
     scenario = new_scenario()
     scenario.cycle()

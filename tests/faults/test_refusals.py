@@ -2,6 +2,8 @@
 
 import re
 import time
+from dataclasses import replace
+from datetime import UTC, datetime
 
 import pytest
 
@@ -124,6 +126,19 @@ def test_new_mail_that_a_short_reply_left_out_is_asked_for_again(new_scenario):
     scenario.attempt(scenario.cycle, quirks.short_replies(lambda results: [], ["UID FETCH"]))
     assert not nothing_to_do(scenario.job)
     assert scenario.cycle().stats.filed == 1
+
+
+def test_mail_that_is_moved_back_stays_though_a_short_reply_left_it_out(new_scenario):
+    scenario = new_scenario(wait="0s")
+    scenario.cycle()
+    today = replace(samples.posting("garden", 30), arrived=datetime.now(UTC).replace(microsecond=0))
+    scenario.deliver(today)
+    scenario.cycle()
+    filed = scenario.owner.messages(scenario.name_of("garden"))
+    scenario.owner.move([held for held in filed if held.raw == today.raw], "INBOX")
+    scenario.attempt(scenario.cycle, quirks.short_replies(lambda results: [], ["UID FETCH"]))
+    stats = scenario.cycle().stats
+    assert (stats.filed, stats.corrections) == (0, 1)
 
 
 def test_a_copy_that_is_withheld_is_not_left_behind_by_its_twin(new_scenario):
