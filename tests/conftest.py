@@ -21,6 +21,17 @@ os.environ.setdefault("OMP_NUM_THREADS", "1")
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 
+def pytest_addoption(parser):
+    parser.addoption("--quick", action="store_true", help="run only the tests that need no server")
+
+
+def pytest_collection_modifyitems(config, items):
+    if config.getoption("--quick"):
+        servers = {"start", "gmail", "temporary_scenario"}
+        config.hook.pytest_deselected(items=[item for item in items if servers & set(item.fixturenames)])
+        items[:] = [item for item in items if servers.isdisjoint(item.fixturenames)]
+
+
 @pytest.fixture(scope="session", autouse=True)
 def _away_from_the_real_home(tmp_path_factory):
     """No test may reach the developer's config, state or keyring."""

@@ -47,7 +47,6 @@ def reference_frequencies(words: Sequence[str]) -> list[float]:
     wanted, rare = set(words), dict[str, float]()
     for rank, band in enumerate(wordfreq.get_frequency_list("en", "large")):
         rare |= dict.fromkeys(wanted.intersection(band), wordfreq.cB_to_freq(-rank))
-    wordfreq.get_frequency_list.cache_clear()  # 25 MB
 
     def share(word: str) -> float:
         if word >= "\u3000":
