@@ -19,13 +19,14 @@ DAY = 86_400
 def domain(address: str) -> str:
     """The registered domain: shop.co.uk for orders@mail.shop.co.uk."""
     host = address.rpartition("@")[2]
-    return _suffixes().privatesuffix(host) or host
+    return _suffixes(punycode="xn--" in host).privatesuffix(host) or host
 
 
 @cache
-def _suffixes() -> PublicSuffixList:
+def _suffixes(punycode: bool) -> PublicSuffixList:
     """The list that comes with the library, and a host of many tenants that it leaves out."""
-    return PublicSuffixList([*Path(PSLFILE).read_text("utf-8").splitlines(), "onmicrosoft.com"])
+    rules = [*Path(PSLFILE).read_text("utf-8").splitlines(), "onmicrosoft.com"]
+    return PublicSuffixList(rules, accept_encoded_idn=punycode)  # encoding the rules is slow
 
 
 def is_in_house(messages: Sequence[Message]) -> bool:

@@ -11,7 +11,7 @@ from gspfolder.mail.parse import parse
 from gspfolder.processes import Child, cores
 
 SHORT_RUN = 500  # fewer messages than this are parsed before a worker would have started
-BATCH = 50
+BATCH = 200  # enough to keep a worker busy while the caller fetches and stores as many
 MAX_WORKERS = 4
 
 

@@ -19,7 +19,7 @@ from gspfolder.store import mailboxes, messages
 from gspfolder.store.mailboxes import Mailbox
 from gspfolder.store.state import Downloaded
 
-SAVE_BATCH = 600  # messages in one transaction
+SAVE_BATCH = 200  # messages in one transaction
 RETRY_AFTER = 3600.0
 
 log = logging.getLogger(__name__)
