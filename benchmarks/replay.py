@@ -35,7 +35,7 @@ Places = dict[int, tuple[str, int]]  # by message number: its folder and UID
 @contextlib.contextmanager
 def household(server: Dovecot) -> Iterator[Household]:
     with tempfile.TemporaryDirectory() as folder, contextlib.closing(server.owner()) as owner:
-        yield Household(owner, Path(folder))
+        yield Household(owner, Path(folder), wait=None)  # the default wait
 
 
 def seed_sent(house: Household, mailbox: Path) -> None:

@@ -34,7 +34,7 @@ def main() -> None:
     early, late = mail[:cut], mail[cut:]
 
     with Pigeonhole() as server, tempfile.TemporaryDirectory() as state, closing(server.owner()) as owner:
-        house = Household(owner, Path(state))
+        house = Household(owner, Path(state), wait=None)
         sent_early = [letter for letter in sent if letter.arrived <= early[-1].arrived]
         owner.seed(sent_early, "Sent")
         ran = house.sorted(early).command("sieve")
