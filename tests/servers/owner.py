@@ -41,7 +41,7 @@ class Stored:
 
     @property
     def subject(self):
-        return str(email.message_from_bytes(self.raw, policy=email.policy.default).get("Subject", ""))
+        return str(email.message_from_bytes(self.raw, policy=email.policy.default).get("Subject", "")).strip()
 
 
 class Owner:
