@@ -1,6 +1,7 @@
 """Servers for every test folder. Each pytest-xdist worker starts its own, when a test first needs one."""
 
 import contextlib
+import hashlib
 import os
 import time
 import warnings
@@ -150,6 +151,27 @@ def days_pass(monkeypatch):
         monkeypatch.setattr(time, "time", lambda: before() + days * 86400)
 
     return days_pass
+
+
+@pytest.fixture(scope="session")
+def _trainings():
+    return {}
+
+
+@pytest.fixture
+def trainings_are_shared(_trainings, monkeypatch):
+    """A training is a pure function, so tests that sort the same mail on another server copy its result."""
+    from gspfolder.learning import train
+
+    def shared(examples, existing, room, settings, progress, streams):
+        examples = list(examples)
+        key = hashlib.sha256(repr((examples, existing, room, settings, streams)).encode()).digest()
+        if key not in _trainings:
+            _trainings[key] = real(examples, existing, room, settings, progress, streams)
+        return _trainings[key]
+
+    real = train.train
+    monkeypatch.setattr(train, "train", shared)
 
 
 @pytest.fixture

@@ -12,6 +12,8 @@ from gspfolder.cli import init_account
 from gspfolder.errors import UsageError
 from tests import letters
 
+pytestmark = pytest.mark.usefixtures("trainings_are_shared")
+
 
 @pytest.fixture
 def newcomer(house):

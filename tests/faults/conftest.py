@@ -15,7 +15,7 @@ def _short_grace(monkeypatch):
 
 
 @pytest.fixture
-def temporary_scenario(request):
+def temporary_scenario(request, trainings_are_shared):
     """temporary_scenario("icloud", mode=...) is a context manager for a Scenario with a fresh mailbox."""
 
     def temporary_scenario(variant, **options):

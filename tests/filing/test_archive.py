@@ -9,6 +9,8 @@ from gspfolder.store.database import open_store
 from tests import letters
 from tests.household import Household
 
+pytestmark = pytest.mark.usefixtures("trainings_are_shared")
+
 KINDS = ("orders", "essays", "garden")
 
 

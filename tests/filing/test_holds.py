@@ -18,6 +18,8 @@ from tests.servers import quirks
 from tests.servers.owner import Letter
 from tests.servers.proxy import Proxy
 
+pytestmark = pytest.mark.usefixtures("trainings_are_shared")
+
 ME, LIST = "sam@example.org", "garden@lists.example"
 FAILED = {"Authentication-Results": "mx.example.org; dmarc=fail header.from=bank.example"}
 NOTICE = {"Auto-Submitted": "auto-generated"}

@@ -9,6 +9,8 @@ from tests import letters
 from tests.servers import quirks
 from tests.servers.proxy import Proxy
 
+pytestmark = pytest.mark.usefixtures("trainings_are_shared")
+
 
 def test_a_higher_max_folders_leaves_old_mail_until_it_is_asked_for(house):
     house.configure(max_folders=0)

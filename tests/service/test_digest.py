@@ -23,6 +23,8 @@ from tests.servers import quirks
 from tests.servers.owner import Letter
 from tests.servers.proxy import Proxy
 
+pytestmark = pytest.mark.usefixtures("trainings_are_shared")
+
 PAST_DUE = "Your payment failed and is past due"
 
 

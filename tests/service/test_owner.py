@@ -6,6 +6,8 @@ import pytest
 
 from tests import letters
 
+pytestmark = pytest.mark.usefixtures("trainings_are_shared")
+
 
 def by_move(owner, mail, to):
     owner.move(mail, to)

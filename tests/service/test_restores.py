@@ -15,7 +15,7 @@ from tests.servers import quirks
 from tests.servers.owner import Letter
 from tests.servers.proxy import Proxy
 
-pytestmark = pytest.mark.usefixtures("dovecot")
+pytestmark = pytest.mark.usefixtures("dovecot", "trainings_are_shared")
 _validities = itertools.count(5000)
 
 

@@ -17,7 +17,7 @@ from tests.servers.owner import Letter
 from tests.service.test_restores import back_up, restore
 
 SERVERS = {"maildir": "dovecot", "mbox": "dovecot_mbox", "labels": "gmail", "dotted": "dovecot_dotted"}
-pytestmark = pytest.mark.usefixtures("dovecot")
+pytestmark = pytest.mark.usefixtures("dovecot", "trainings_are_shared")
 on_every_server = pytest.mark.parametrize("account", ["maildir", "mbox", "labels"], indirect=True)
 on_both_storages = pytest.mark.parametrize("account", ["maildir", "mbox"], indirect=True)
 

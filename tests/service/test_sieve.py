@@ -16,6 +16,8 @@ from tests.servers.pigeonhole import Pigeonhole
 from tests.servers.process import new_user
 from tests.servers.proxy import Proxy
 
+pytestmark = pytest.mark.usefixtures("trainings_are_shared")
+
 KINDS = ("garden", "adverts", "essays", "orders", "invoices", "wedding")
 # The start of the script that a user of each provider pastes into, as far as it matters here.
 AROUND = {

@@ -10,6 +10,8 @@ from tests import letters
 from tests.letters import adverts, aged
 from tests.servers.owner import Letter
 
+pytestmark = pytest.mark.usefixtures("trainings_are_shared")
+
 TRADES = ("plumber", "tiler", "joiner", "painter", "electrician", "architect", "glazier")
 JOBS = (
     "We can start on the renovation as soon as the skip has been delivered.",
