@@ -36,6 +36,13 @@ class Failure(NamedTuple):
     text: str
 
 
+class Tidied(NamedTuple):
+    """Where the owner's last tidying put mail. No folder means the inbox."""
+
+    folder: int | None
+    time: float
+
+
 class Doubt(StrEnum):
     """Whether filing has stopped because this seems to be another mailbox, and what the owner has answered.
 
@@ -79,6 +86,7 @@ class AccountState:
     doubt = _Value[Doubt | None](None, Doubt, key="wiped")
     last_good = _Value[float | None](None, float)
     last_look = _Value[float | None](None, float)  # all mail that was in the inbox by then has been reviewed
+    tidied = _Value(Tidied(None, 0.0), Tidied._make)
     last_error = _Value[Failure | None](None, Failure._make)
     next_due = _Value(0.0, float)  # until then an unchanged server needs no cycle
 

@@ -17,9 +17,11 @@ from gspfolder.store import backlog, filing_states, folders, journal, mailboxes,
 from gspfolder.store.database import scrub
 from gspfolder.store.journal import Phase
 from gspfolder.store.mirror import Copy
+from gspfolder.store.state import Tidied
 
 LATE_DELIVERY = DAY  # the longest that a fetcher is taken to lag behind
 MANY = 8  # messages at once, from which a move may be tidying, and old mail that turns up is an import
+TIDYING_LASTS = 600.0  # seconds; a mail client moves in batches, so a cycle may see only a part
 SAMPLE = 300  # messages that are read to tell tidying
 
 
@@ -196,6 +198,7 @@ class _Reviewer:
                 self._learn(folder, moves)
                 drained |= {move.was.folder for move in moves}
                 continue
+            self.context.state.tidied = Tidied(folder, self.now)
             for move in moves:
                 filing_states.save(
                     db, move.key, replace(move.state, label_source=None, not_folder=None), None
@@ -210,16 +213,19 @@ class _Reviewer:
             self.context.state.last_look = self.context.began
 
     def _is_tidying(self, folder: int | None, moves: Sequence[_Move]) -> bool:
+        state = self.context.state
+        if folder is not None and not any(move.seen_before for move in moves):
+            target = self.folders[folder]
+            if target.origin is Origin.OWN or (target.section and not state.first_sort_done):
+                return False  # it was sorted there bit by bit, and has only now been found
+        goes_on = state.tidied.folder == folder and abs(self.now - state.tidied.time) < TIDYING_LASTS
+        if goes_on or (self.context.restored and state.first_sort_done):
+            return True
         if len(moves) < MANY:
             return False
         origins = {self.folders.get(move.was.folder or 0) for move in moves}
         if len(origins) == 1 and (origin := origins.pop()) and not origin.is_section:
             return False  # they have their folder in common
-        if folder is not None and not any(move.seen_before for move in moves):
-            target = self.folders[folder]
-            from_a_lost_store = target.section and not self.context.state.first_sort_done
-            if target.origin is Origin.OWN or from_a_lost_store:
-                return False  # it was sorted there bit by bit, and has only now been found
         from gspfolder.filing import tidying  # slow to import
 
         moved = self._sample([move.key for move in moves])

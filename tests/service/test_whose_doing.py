@@ -66,6 +66,15 @@ def test_mail_that_is_moved_into_the_inbox_stays_and_counts_against_no_folder(se
     assert "old date" in settled.command("explain", letters.message_id("orders", 100)).out
 
 
+def test_the_last_batch_of_a_select_all_teaches_nothing_either(settled, days_pass):
+    mail = settled.everything()[::-1]
+    settled.owner.create("Sorted/Old")
+    for batch, days, corrections in ((mail[3:], 0, 0), (mail[1:3], 0, 0), (mail[:1], 1, 1)):
+        days_pass(days)
+        settled.owner.move(batch, "Sorted/Old")
+        assert settled.cycle().corrections == corrections
+
+
 def test_mail_that_came_while_no_cycle_ran_or_some_hours_late_is_filed(settled, days_pass):
     days_pass(-30)
     settled.cycle()
