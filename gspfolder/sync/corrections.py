@@ -188,7 +188,7 @@ class _Reviewer:
 
     def finish(self) -> None:
         db, self.folders = self.db, folders.load(self.db)
-        if len(self.turned_up) >= MANY:
+        if len(self.turned_up) >= MANY or self.context.restored:
             backlog.mark(db, self.turned_up)
         else:
             filing_states.note_turned_up(db, self.turned_up)

@@ -155,6 +155,20 @@ def test_folders_that_a_short_list_leaves_out_are_followed_through_a_migration(n
     assert not any(scenario.filed().values())
 
 
+def test_unknown_old_mail_that_a_restore_brings_waits_for_the_backlog(new_scenario, days_pass):
+    scenario = new_scenario()
+    scenario.cycle()
+    scenario.deliver(old := samples.posting("garden", 30))
+    backup = faults.back_up(scenario)
+    scenario.owner.delete([held for held in scenario.owner.messages() if held.raw == old.raw])
+    days_pass(3)
+    scenario.cycle()
+    faults.restore(scenario, backup)
+    faults.renumber(scenario.owner, *scenario.owner.folders())
+    assert scenario.cycle().stats.filed == 0
+    assert scenario.cycle(sort_backlog=True).stats.filed == 1
+
+
 def test_a_restore_after_a_lost_store_is_no_correction_and_its_mail_waits_for_the_backlog(new_scenario):
     scenario = new_scenario()
     scenario.cycle()
