@@ -51,10 +51,13 @@ def find_renames(context: CycleContext, statuses: dict[str, Status]) -> dict[Mai
             matches = [
                 m for m, mail in contents.items() if _holds_its_mail(context, m, mail, selected, sample)
             ]
+            # A restore can give one folder the UIDVALIDITY of another, so a swap of names must show in mail.
+            is_taken = any(m.name == name for m in displaced)
             matches += [
                 m
                 for m, mail in contents.items()
-                if not (mail and sample) and _same_uids(context, m, selected)
+                if not (mail and sample) and not (is_taken and m.name in layout.selectable)
+                if _same_uids(context, m, selected)
             ]
             if matches:
                 del contents[matches[0]]

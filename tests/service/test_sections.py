@@ -292,6 +292,18 @@ def test_a_restore_brings_back_the_first_name_of_a_section_and_remakes_a_missing
     assert account.gets(letters.letters("statements", 1)) == {account.own("Sorted/Transactions")}
 
 
+def test_a_restore_that_gives_a_folder_the_uidvalidity_of_its_section_is_no_rename(account):
+    owner = account.sorted(MAIL).owner
+    account.cycle()
+    validity = owner.client.folder_status("Sorted/Lists")[b"UIDVALIDITY"]
+    owner.delete(owner.messages("Sorted/Lists/garden"))
+    account.cycle()
+    owner.close()
+    for name, number in (("Sorted/Lists/garden", validity), ("Sorted/Lists", 7), ("INBOX", 8)):
+        owner.server.doveadm("mailbox", "update", "-u", owner.user, "--uid-validity", number, name)
+    assert account.gets(letters.letters("garden", 1, 50)) == {"Sorted/Lists/garden"}
+
+
 @on_every_server
 def test_undoing_a_section_takes_in_its_folders_and_clears_its_levels(account):
     account.sorted(MAIL)
