@@ -8,8 +8,9 @@ import logging
 
 from gspfolder.account.context import CycleContext
 from gspfolder.errors import AwaitsOwner
-from gspfolder.store import folders, mailboxes, mirror
+from gspfolder.store import backlog, folders, journal, mailboxes, mirror
 from gspfolder.store.database import Database
+from gspfolder.store.journal import Phase
 from gspfolder.store.mailboxes import Reset
 from gspfolder.store.state import Doubt
 
@@ -57,6 +58,9 @@ def check_for_restore(context: CycleContext) -> None:
         if state.doubt is Doubt.RESUMED:  # as good as a new account
             state.was_sorted_before, state.first_sort_done, state.needs_training = None, False, True
             state.last_look = None
+        # Without its old UID, mail whose move was interrupted looks like mail that the owner has moved back.
+        in_doubt = journal.messages_in_doubt(db, Phase.OPEN, Phase.DELETING, Phase.UNCONFIRMED)
+        backlog.mark(db, in_doubt - mirror.back_under_old_uids(db))
     log.warning("%s: The mailbox was restored or renumbered; nothing is learned from that.", context.job.name)
     context.restored = True
 

@@ -169,6 +169,17 @@ def test_unknown_old_mail_that_a_restore_brings_waits_for_the_backlog(new_scenar
     assert scenario.cycle(sort_backlog=True).stats.filed == 1
 
 
+def test_mail_stays_that_is_moved_back_between_an_interrupted_write_and_a_renumbering(new_scenario):
+    scenario = new_scenario()
+    scenario.cycle()
+    scenario.deliver(post := samples.posting("garden", 30))
+    assert scenario.attempt(scenario.cycle, quirks.on(["UID MOVE"], quirks.cut_after))
+    filed = scenario.owner.messages(scenario.name_of("garden"))
+    scenario.owner.move([held for held in filed if held.raw == post.raw], "INBOX")
+    faults.rebuild(scenario.owner)
+    assert scenario.cycle().stats.filed == 0
+
+
 def test_a_restore_after_a_lost_store_is_no_correction_and_its_mail_waits_for_the_backlog(new_scenario):
     scenario = new_scenario()
     scenario.cycle()
