@@ -223,6 +223,8 @@ class _Reviewer:
             return True
         if len(moves) < MANY:
             return False
+        if not self.context.mirror_is_whole:
+            return True  # the rest of the move may be out of sight
         origins = {self.folders.get(move.was.folder or 0) for move in moves}
         if len(origins) == 1 and (origin := origins.pop()) and not origin.is_section:
             return False  # they have their folder in common

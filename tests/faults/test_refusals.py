@@ -141,6 +141,22 @@ def test_mail_that_is_moved_back_stays_though_a_short_reply_left_it_out(new_scen
     assert (stats.filed, stats.corrections) == (0, 1)
 
 
+def test_a_large_move_teaches_nothing_while_a_folder_cannot_be_seen(new_scenario):
+    scenario = new_scenario()
+    scenario.cycle()
+    for topic in ("garden", "chess"):
+        scenario.owner.move(scenario.owner.messages(scenario.name_of(topic)), "INBOX")
+
+    def refuse_offers(command, forward):
+        return (
+            quirks.answer("NO Busy")(command, forward) if b"Offers" in command.arguments else forward(command)
+        )
+
+    with scenario.proxy.misbehaving(refuse_offers):
+        stats = scenario.cycle().stats
+    assert stats.problems and (stats.corrections, stats.filed) == (0, 0)
+
+
 def test_a_copy_that_is_withheld_is_not_left_behind_by_its_twin(new_scenario):
     scenario = new_scenario()
     scenario.cycle(write=False)
