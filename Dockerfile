@@ -1,4 +1,4 @@
-# docs/container.md says how to run this. BASE is any Debian-like image with Python 3.11 or later and venv.
+# docs/service.md says how to run this. BASE is any Debian-like image with Python 3.11 or later and venv.
 ARG BASE=python:3.13-slim
 
 FROM ${BASE} AS build

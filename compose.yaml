@@ -1,4 +1,4 @@
-# gspfolder for [accounts.home]. docs/container.md has the steps.
+# gspfolder for [accounts.home]. docs/service.md has the steps.
 services:
   gspfolder:
     build: .
