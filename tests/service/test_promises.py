@@ -14,6 +14,7 @@ from unittest import mock
 
 from hypothesis import HealthCheck, Phase, settings
 from hypothesis import strategies as st
+from hypothesis.internal.conjecture import providers
 from hypothesis.stateful import (
     RuleBasedStateMachine,
     invariant,
@@ -102,7 +103,11 @@ class Mailbox(RuleBasedStateMachine):
         self.last_filed = set()
 
     def teardown(self):
+        """Each example ends with a day on which a bill comes."""
         try:
+            self.deliver_mail_that_needs_the_owner("bill")
+            self.days += 1
+            self.digest_due = True
             self.cycle()
         finally:
             self.clock.stop()
@@ -313,8 +318,9 @@ class Mailbox(RuleBasedStateMachine):
         for held in before:
             kind, now_in = letters.kind_of(held), after[held.raw]
             if now_in != held.folder:
-                assert now_in in tree or kind not in self.closed
-                if homes[kind] and not self.taught and held.raw not in self.held_until:
+                is_usual = held.raw not in self.held_until  # a shop's security alert has another section
+                assert now_in in tree or kind not in self.closed or not is_usual
+                if homes[kind] and not self.taught and is_usual:
                     assert now_in in homes[kind]
             elif now_in == "INBOX" and kind in ROUTINE - self.taught and held.flags == {r"\Seen"}:
                 assert self.paused or held.raw in self.moved | self.undone | self.held_until.keys()
@@ -385,6 +391,8 @@ class Mailbox(RuleBasedStateMachine):
 
 def test_the_promises_hold(dovecot, tmp_path_factory, monkeypatch):
     monkeypatch.setattr(recover, "GRACE", 0.001)
+    # Hypothesis also draws constants from all imported modules, so the examples would depend on other tests.
+    monkeypatch.setattr(providers, "_get_local_constants", providers.Constants)
     exercised = Counter()
     run_state_machine_as_test(
         lambda: Mailbox(
