@@ -7,8 +7,8 @@ worker ends the whole run.
 import multiprocessing
 import os
 import signal
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from multiprocessing import resource_tracker
 from multiprocessing.connection import Connection
 from multiprocessing.util import Finalize
@@ -21,6 +21,16 @@ def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
+@contextmanager
+def blocking(*signals: signal.Signals) -> Iterator[None]:
+    """A process that is started inside this inherits the mask, so Ctrl-C cannot interrupt its imports."""
+    mask = signal.pthread_sigmask(signal.SIG_BLOCK, signals)
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+
+
 class Child:
     """A process that runs `serve` on the other end of `pipe`, until `stop()` or the end of its parent."""
 
@@ -28,14 +38,9 @@ class Child:
         context = multiprocessing.get_context("spawn")
         self.pipe, theirs = context.Pipe()
         self._process = context.Process(target=_run, args=(serve, theirs), daemon=True)
-        # The child inherits the signal mask, so Ctrl-C during its imports prints no traceback.
-        resource_tracker.ensure_running()  # starting it later would lift the mask
-        mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT, signal.SIGTERM])
-        try:
-            with theirs:
-                self._process.start()
-        finally:
-            signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+        resource_tracker.ensure_running()  # starting it later would lift the signal mask
+        with theirs, blocking(signal.SIGINT, signal.SIGTERM):
+            self._process.start()
         # Also runs at exit, where multiprocessing would otherwise wait for a SIGTERM that is ignored.
         self.stop = Finalize(None, self._kill, exitpriority=0)
 

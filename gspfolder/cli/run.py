@@ -10,6 +10,7 @@ from gspfolder.account.errors import as_error, record_failure
 from gspfolder.account.job import Job
 from gspfolder.cli.context import AccountOption, JsonOption, each_account, invocation, jobs
 from gspfolder.cli.output import emit_json, progress, say, tell
+from gspfolder.cli.plan import report_problems
 from gspfolder.errors import UsageError
 from gspfolder.service.stopping import Stopped, stoppable
 
@@ -54,8 +55,7 @@ def _once(ctx: typer.Context, account: str | None, as_json: bool, backlog: bool)
         if not as_json:
             paused = "; filing is paused until `gspfolder resume`" if result.paused else ""
             say(f"{job.name}: {summary(result) or 'nothing to do'}{paused}")
-        for text in result.stats.problems:
-            invocation(ctx).fail(f"{job.name}: {text}", 1)
+        report_problems(ctx, job, result.stats.problems)
         return {"name": job.name, "paused": result.paused, **asdict(result.stats)}
 
     try:

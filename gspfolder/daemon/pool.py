@@ -12,6 +12,7 @@ from multiprocessing.connection import Connection, Pipe
 
 from gspfolder.account.job import Job
 from gspfolder.daemon.worker import Failure, Step
+from gspfolder.processes import blocking
 
 WORKERS = 2
 TIME_LIMIT = 30.0  # after this long, a cycle that can be resumed goes to the end of the queue
@@ -87,12 +88,8 @@ class Pool:
 def _start_worker(descriptor: int) -> subprocess.Popen[bytes]:
     """Not through multiprocessing, whose resource tracker would stay behind and cost 12 MB at rest."""
     code = f"import sys; sys.path = {sys.path}; from gspfolder.daemon.worker import work; work({descriptor})"
-    # Ctrl-C reaches the worker too, but the daemon decides. The worker inherits this thread's mask.
-    signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
-    try:
+    with blocking(signal.SIGINT):  # Ctrl-C reaches the worker too, but the daemon decides
         return subprocess.Popen([sys.executable, "-c", code], stdin=subprocess.DEVNULL, pass_fds=[descriptor])
-    finally:
-        signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGINT])
 
 
 def _await_exit(worker: subprocess.Popen[bytes]) -> int:

@@ -36,7 +36,8 @@ def make_plan(
     coming_back = []
     for one in candidates:
         if one.sieved:
-            coming_back += [one] * comes_back(one, rules, now)
+            if comes_back(one, rules, now):
+                coming_back.append(one)
             continue
         routed = replace(one, folder=instead[one.folder], own_list=False) if one.folder in instead else one
         by_folder[routed.folder].append(routed)

@@ -131,12 +131,15 @@ class _Reviewer:
         if state.folder != was.folder and (state.label_source or state.not_folder is not None):
             self.moves[state.folder].append(move)
             return
-        filing_states.save(self.db, move.key, state, None)
-        if was.folder is not None and state.folder != was.folder:
-            self.left[was.folder] += 1
+        self._save_without_lesson(move.key, was, state)
         if sieved and state.folder is not None and was.folder is None:
             messages.note_sieved(self.db, move.key)
             folders.note_used(self.db, state.folder, self.now)
+
+    def _save_without_lesson(self, key: int, was: FilingState, state: FilingState) -> None:
+        filing_states.save(self.db, key, state, None)
+        if was.folder is not None and state.folder != was.folder:
+            self.left[was.folder] += 1
 
     def _sieved(self, live: list[Copy], found_in: frozenset[int]) -> bool:
         """False in a folder that was only just found, as after a lost store, whose mail must teach."""
@@ -200,10 +203,8 @@ class _Reviewer:
                 continue
             self.context.state.tidied = Tidied(folder, self.now)
             for move in moves:
-                filing_states.save(
-                    db, move.key, replace(move.state, label_source=None, not_folder=None), None
-                )
-                self.left.update({move.was.folder or 0: 1})
+                unlabelled = replace(move.state, label_source=None, not_folder=None)
+                self._save_without_lesson(move.key, move.was, unlabelled)
         for folder in sorted(filter(None, drained)):
             self._follow_merge(folder)
         if self.purged:
