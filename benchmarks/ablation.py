@@ -19,8 +19,8 @@ from gspfolder.learning import streams
 from gspfolder.learning.local import sort
 from gspfolder.naming.sources import NAME_SOURCES
 from gspfolder.sections import Section
+from gspfolder.text import stoplist
 from gspfolder.text.banners import Banners
-from gspfolder.text.stoplist import StopList
 
 
 def changed(**values):
@@ -29,7 +29,7 @@ def changed(**values):
 
 VARIANTS = {
     "As shipped": patch.dict({}),
-    "Fixed stop list only": patch.object(StopList, "learn", lambda messages: StopList()),
+    "Fixed stop list only": patch.object(stoplist, "learn", lambda messages: frozenset()),
     "Banners left in": patch.object(Banners, "learn", lambda messages: Banners()),
     "No phrases": changed(LONGEST_PHRASE=1),
     "No GSP groups in people's mail": changed(SEED_COHESION=2),

@@ -52,7 +52,7 @@ def main() -> None:
     tallies: dict[tuple[str, str], Counter[tuple[str, str]]] = defaultdict(Counter)
     for mailbox, rows in labels().items():
         mail = list(read(args.corpora / mailbox))
-        messages = dict(zip((m.key for m in mail), parse_all(m.raw for m in mail), strict=True))
+        messages = dict(parse_all((m.key, m.raw) for m in mail))
         names = Names.learn(messages.values())
         for model in models:
             subjects = Generalizer(names, model)(

@@ -30,7 +30,7 @@ def main() -> None:
     parser.add_argument("--show", action="store_true")
     args = parser.parse_args()
 
-    messages = list(parse_all(mail.raw for mail in read(args.corpora / "lists")))
+    messages = [message for _, message in parse_all((m.key, m.raw) for m in read(args.corpora / "lists"))]
     banners = Banners.learn(messages)
     cleaned = banners.cut(messages)
     for part in ("text", "quoted"):

@@ -21,7 +21,7 @@ from benchmarks.in_sight import PAST_EVERY_WAIT
 from benchmarks.owners import header, row
 from benchmarks.replay import household, numbered, places
 from gspfolder.evaluation.scores import share
-from gspfolder.text.languages import LANGUAGES
+from gspfolder.text.lexicon import LANGUAGES
 from tests.servers.dovecot import Dovecot
 from tests.servers.owner import Letter
 

@@ -16,6 +16,7 @@ from mailparser import parse_from_bytes
 from gspfolder.mail.local import read
 from gspfolder.mail.message import Message
 from gspfolder.mail.parse import parse
+from gspfolder.text import stoplist
 
 T = TypeVar("T")
 MEMORY_CAP = 1024**3
@@ -80,9 +81,8 @@ def parsing(path: Path) -> list[Message]:
 def text_steps(messages: list[Message]) -> None:
     from gspfolder.text.banners import Banners
     from gspfolder.text.collocations import Collocations
+    from gspfolder.text.hashes import sample
     from gspfolder.text.header_names import Names
-    from gspfolder.text.sample import sample
-    from gspfolder.text.stoplist import StopList
     from gspfolder.text.subjects import Generalizer
     from gspfolder.text.tokens import Stems, words
     from gspfolder.text.word_statistics import most_similar
@@ -91,12 +91,12 @@ def text_steps(messages: list[Message]) -> None:
     timed("generalize subjects", lambda: Generalizer(names)(message.subject for message in messages))
     banners = timed("learn banners", lambda: Banners.learn(messages))
     cleaned = timed("cut banners", lambda: banners.cut(messages))
-    stems = Stems(timed("learn the stop list", lambda: StopList.learn(cleaned)).hashes)
+    stems = Stems(timed("learn the stop list", lambda: stoplist.learn(cleaned)))
     timed("stem the bodies", lambda: sum(len(stems(m.text)) + len(stems(m.quoted)) for m in cleaned))
 
     table = Collocations(words(text) for m in sample(cleaned, len(cleaned)) for text in (m.text, m.quoted))
     for other in ("energy", "contracts"):
-        print(f"S(power, {other}) = {table.similarities('power', [table.index[other]])[0]:.2f}")
+        print(f"S(power, {other}) = {dict(most_similar(table, 'power')).get(other, 0):.2f}")
     print("Most like power:", *(word for word, _ in most_similar(table, "power")[:5]))
 
 

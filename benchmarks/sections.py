@@ -22,13 +22,13 @@ from gspfolder.features.vectorizer import count
 from gspfolder.learning.local import sort
 from gspfolder.learning.predict import Predictor
 from gspfolder.learning.train import train
-from gspfolder.learning.types import Example, FolderSummary
+from gspfolder.learning.types import Example, KnownFolder
 from gspfolder.mail.message import Message
 from gspfolder.sections import Section
 from gspfolder.settings import MAX_FOLDERS
 from gspfolder.text.tokens import words
 
-Folders = Sequence[FolderSummary | None]
+Folders = Sequence[KnownFolder | None]
 RARE = 8  # a brand with fewer messages
 TITLES = ("Filed", "Right", "Rare: filed", "right", "Named", "People's mail in a machine section")
 
@@ -43,7 +43,7 @@ def labelled(path: Path) -> tuple[list[Message], list[dict[str, str]]]:
     return owners.mailbox(path / "inbox").messages, read_labels(path)
 
 
-def members(folders: Folders, values: Iterable[Hashable]) -> dict[FolderSummary, Counter]:
+def members(folders: Folders, values: Iterable[Hashable]) -> dict[KnownFolder, Counter]:
     found = defaultdict(Counter)
     for folder, value in zip(folders, values, strict=True):
         if folder:

@@ -29,6 +29,7 @@ from gspfolder.errors import UsageError
 from gspfolder.filing.waits import normal_key
 from gspfolder.settings import MAX_FOLDERS, Settings
 
+_PORTS: dict[object, int] = {"tls": 993}
 _SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 7 * 86400}
 _DURATION_PART = re.compile(
     r"\s*(\d{1,9}(?:\.\d+)?)\s*(s(?:ec(?:ond)?s?)?|m(?:in(?:ute)?s?)?|h(?:(?:ou)?rs?)?|d(?:ays?)?|w(?:eeks?)?)\s*"
@@ -43,10 +44,6 @@ def parse_duration(value: object) -> float:
     if not text or _DURATION_PART.sub("", text):
         raise ValueError(f'{value!r} is not a duration; write it like "90s", "5m", "2h" or "1d"')
     return sum(float(count) * _SECONDS[unit[0]] for count, unit in _DURATION_PART.findall(text))
-
-
-def _is_duration(value: object) -> bool:
-    return bool(_DURATION_PART.match(str(value).lower()))
 
 
 def is_loopback(host: str) -> bool:
@@ -99,7 +96,7 @@ def _one_wait_each(waits: object) -> object:
         raise ValueError('must be a table, such as [accounts.work.waits] with Offers = "0s" below it')
     spellings: dict[str, str] = {}
     for key, value in waits.items():
-        if key in Account.model_fields and (key in ("wait", "interval") or not _is_duration(value)):
+        if key in Account.model_fields and (key in ("wait", "interval") or not str(value)[:1].isdigit()):
             raise ValueError(f"{key} is a key of the account; move it above the line that ends in .waits]")
         if isinstance(value, dict):
             raise ValueError(f'write a name that has a dot in quotes, like "{key}.{next(iter(value), "")}"')
@@ -116,6 +113,7 @@ Text = Annotated[
     str, StringConstraints(strip_whitespace=True, min_length=1), AfterValidator(_no_control_characters)
 ]
 Texts = Annotated[tuple[Text, ...], BeforeValidator(_listed)]
+Phrase = Annotated[Text, AfterValidator(_phrase)]
 Number = Annotated[int, BeforeValidator(_not_boolean)]
 Duration = Annotated[float, BeforeValidator(parse_duration)]
 FilePath = Annotated[Path, AfterValidator(_beside_config)]
@@ -141,9 +139,7 @@ class Account(_Table):
     host: Text
     username: Text
     security: Annotated[Literal["tls", "starttls", "none"], BeforeValidator(_lower)] = "tls"
-    port: Number = Field(
-        default_factory=lambda seen: 993 if seen.get("security") == "tls" else 143, ge=1, le=65535
-    )
+    port: Number = Field(default_factory=lambda seen: _PORTS.get(seen.get("security"), 143), ge=1, le=65535)
     ca_file: FilePath | None = None
     password_command: Command | None = None
     token_command: Command | None = None
@@ -156,9 +152,7 @@ class Account(_Table):
     waits: Annotated[dict[Text, Duration], BeforeValidator(_one_wait_each)] = Field(default_factory=dict)
     max_folders: Number = Field(default=MAX_FOLDERS, ge=0, le=500)
     keep: Annotated[tuple[Annotated[Text, AfterValidator(_sender)], ...], BeforeValidator(_listed)] = ()
-    keep_subjects: Annotated[
-        tuple[Annotated[Text, AfterValidator(_phrase)], ...], BeforeValidator(_listed)
-    ] = ()
+    keep_subjects: Annotated[tuple[Phrase, ...], BeforeValidator(_listed)] = ()
     use_folders: Texts = ()
     digest: Annotated[Literal["off", "daily", "weekly"], BeforeValidator(_lower)] = "off"
 
@@ -176,9 +170,7 @@ class Account(_Table):
     @classmethod
     def _bare_host(cls, host: str) -> str:
         if re.search(r"[/@\s]|^[^:]*:\d*$", host):
-            raise ValueError(
-                'give only the server\'s name, like "imap.example.org"; the port has its own key'
-            )
+            raise ValueError('give only the name, like "imap.example.org"; the port has its own key')
         return host.lower()
 
     @field_validator("security")
@@ -285,26 +277,20 @@ def _describe(found: list[ErrorDetails]) -> list[str]:
             text = f'is missing; add {location[-1]} = "..."'
         elif location[-1] == "wait" and isinstance(error["input"], dict):
             text = "is one duration; the table for sections and folders is called waits"
-        elif error["type"] in ("string_too_short", "too_short"):
-            text = "must not be empty"
-        elif error["type"] == "tuple_type":
-            text = 'must be a list, like ["pass", "mail/work"]'
-        elif error["type"] in ("model_type", "dict_type"):
-            text = "must be a table, such as [accounts.work] with its keys below it"
         else:
-            text = error["msg"].removeprefix("Value error, ").replace("Input should", "must")
+            usual = error["msg"].removeprefix("Value error, ").replace("Input should", "must")
+            text = next((text for kinds, text in _WORDINGS.items() if error["type"] in kinds), usual)
         lines.append(f"{'.'.join(str(part) for part in location if part != '[key]')}: {text}")
     return lines
 
 
 _UNKNOWN_KEY = ("extra_forbidden", "unexpected_keyword_argument")
-_OTHER_WORDS = {
-    "server": "host",
-    "user": "username",
-    "login": "username",
-    "email": "username",
-    "ssl": "security",
+_WORDINGS = {
+    ("string_too_short", "too_short"): "must not be empty",
+    ("tuple_type",): 'must be a list, like ["pass", "mail/work"]',
+    ("model_type", "dict_type"): "must be a table, such as [accounts.work] with its keys below it",
 }
+_OTHER_WORDS = {"server": "host", "ssl": "security"} | dict.fromkeys(("user", "login", "email"), "username")
 
 
 def _keys_beside(location: tuple[Any, ...]) -> list[str]:

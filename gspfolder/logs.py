@@ -19,6 +19,10 @@ def printable(text: str) -> str:
     return _UNPRINTABLE.sub(" ", text)
 
 
+def duration(seconds: float) -> str:
+    return f"{seconds / 60:.0f} min" if seconds > 90 else f"{seconds:.0f} s"
+
+
 class _LossyFile(io.FileIO):
     """Drops what cannot be written, as on a full disk or into a pipe that nobody reads any more."""
 
@@ -77,7 +81,6 @@ class LoggedProgress:
         self._logged = now
         if done and total and now - self._began >= 1:
             left = (now - self._began) * (total - done) / done
-            estimate = f"{left / 60:.0f} min" if left > 90 else f"{left:.0f} s"
-            self._write(f"{stage}: {done:,} of {total:,}, about {estimate} left")
+            self._write(f"{stage}: {done:,} of {total:,}, about {duration(left)} left")
         else:
             self._write(stage)

@@ -4,7 +4,7 @@ Those of `text`, of the filing policy and of the papers' methods are in their mo
 Modules read these when they run, so that benchmarks/ablation.py can change one at a time.
 """
 
-from typing import NamedTuple
+from collections import namedtuple
 
 # ---- When a folder is made
 MIN_MESSAGES = 8  # the fewest messages for which a folder is made
@@ -18,7 +18,7 @@ RETRAIN_SMALL, RETRAIN_LARGE = 50, 500  # a small or large account retrains at o
 
 # ---- The sample that one training reads
 UNLABELLED_SAMPLE = 4_500
-NEWEST_SAMPLE = 1_500  # of unfiled mail, so that a new cluster shows however large the mailbox is
+NEWEST_SAMPLE = 500  # of unfiled mail, so that a new cluster shows however large the mailbox is
 LABELLED_SAMPLE = 2_500
 OWN_FOLDER_SAMPLE = 6_000
 CORRECTION_SAMPLE = 3_000
@@ -27,17 +27,8 @@ FIXED_K_SAMPLE = 7_000
 
 
 # ---- Features
-class BlockWeights(NamedTuple):
-    """One number for each block of features, in the order of vectorizer.Block."""
-
-    word: float
-    phrase: float
-    subject: float
-    factoid: float
-    participant: float
-    sender: float
-    domain: float
-    list: float
+# One number for each block of features, in the order of vectorizer.Block.
+BlockWeights = namedtuple("BlockWeights", "word phrase subject factoid participant sender domain list")
 
 
 FILING_WEIGHTS = BlockWeights(1, 0.4, 0.35, 0.1, 0.6, 0.15, 0.1, 0.5)
@@ -153,7 +144,7 @@ SELECTED_FEATURES = 20_000  # by information gain
 MIN_WEIGHTS, MAX_WEIGHTS, WEIGHTS_PER_EXAMPLE = 5_000, 400_000, 60  # that are stored, over all classes
 EMPTY_ROW_COST = 20  # of the counter-example that stands for "none of these"
 NO_FOLDER_WEIGHT = 0.5  # mail without a folder may yet belong to one
-SMALL_FOLDER, SMALL_FOLDER_WEIGHT = 30, 3  # below this size a folder's examples weigh more, up to this
+SMALL_FOLDER, MAX_LIFT = 30, 3  # below this size a folder's examples weigh more, up to this
 MIN_SCORE = -0.42
 MIN_MARGIN = 0.2  # over the next folder
 CENTROID_FEATURES = 300

@@ -1,6 +1,7 @@
 """Servers for every test folder. Each pytest-xdist worker starts its own, when a test first needs one."""
 
 import contextlib
+import gc
 import hashlib
 import os
 import time
@@ -20,6 +21,7 @@ from tests.servers.secret_service import SecretService
 # Small matrices gain nothing from threads, and the workers already fill the cores.
 os.environ.setdefault("OMP_NUM_THREADS", "1")
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+gc.set_threshold(100_000)  # or the collector keeps walking the large libraries' objects
 
 
 def pytest_addoption(parser):

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from gspfolder.daemon.unit import unit_text
+from gspfolder.daemon.systemd import unit_text
 from tests.servers.packages import library_path, unpacked
 
 UNITS = Path(__file__).parents[1] / "systemd"

@@ -11,8 +11,7 @@ from pathlib import Path
 
 import wordfreq
 
-from gspfolder.text.languages import LANGUAGES
-from gspfolder.text.lexicon import WordInfo
+from gspfolder.text.lexicon import LANGUAGES, WordInfo
 from tools import vocabulary
 from tools.places import places
 

@@ -7,7 +7,7 @@ from importlib import import_module
 import spacy
 import wordfreq
 
-from gspfolder.text.languages import LANGUAGES
+from gspfolder.text.lexicon import LANGUAGES
 
 ENGLISH_LEAD = 0.7  # in Zipf units: "documents" is English, though the French use it a little more
 

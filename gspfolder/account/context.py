@@ -7,8 +7,7 @@ from dataclasses import dataclass, field
 
 from gspfolder.account.job import Job
 from gspfolder.account.locks import account_lock, store_lock
-from gspfolder.account.plan import current_plan, current_rules
-from gspfolder.filing.plan import Plan
+from gspfolder.account.plan import current_rules
 from gspfolder.filing.rules import Rules
 from gspfolder.imap.layout import Layout
 from gspfolder.imap.server import Refused, Server, open_server
@@ -45,7 +44,6 @@ class CycleContext:
     stats: CycleStats = field(default_factory=CycleStats)
     mirror_is_whole: bool = True  # False if a mailbox could not be listed in this cycle
     restored: bool = False  # the changes that this cycle found are those of a restore or a migration
-    _rules: Rules | None = None
 
     @property
     def state(self) -> AccountState:
@@ -53,12 +51,11 @@ class CycleContext:
 
     @property
     def rules(self) -> Rules:
-        """As of the folders that the last plan of this cycle knew."""
-        return self._rules or current_rules(self.db, self.job, self.layout.mode)
+        return current_rules(self.db, self.job, self.layout.mode)
 
-    def plan(self) -> Plan:
-        self._rules = current_rules(self.db, self.job, self.layout.mode)
-        return current_plan(self.db, self.job, self.layout.mode)
+    def report(self, problem: object) -> None:
+        if str(problem) not in self.stats.problems:
+            self.stats.problems.append(str(problem))
 
     def list_again(self) -> None:
         self.layout = _layout(self.job, self.db, self.server)
@@ -69,8 +66,7 @@ class CycleContext:
         try:
             yield
         except Refused as refusal:
-            if str(refusal) not in self.stats.problems:
-                self.stats.problems.append(str(refusal))
+            self.report(refusal)
 
 
 def _layout(job: Job, db: Database, server: Server) -> Layout:

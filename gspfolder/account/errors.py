@@ -5,7 +5,6 @@ import imaplib
 import logging
 import sqlite3
 import time
-from concurrent.futures import BrokenExecutor
 from contextlib import suppress
 
 from gspfolder.account.job import Job
@@ -14,6 +13,8 @@ from gspfolder.store.database import open_store
 from gspfolder.store.salvage import is_damage
 from gspfolder.store.state import AccountState
 
+_BUG = "this is a bug. Run with --debug and report the traceback."
+
 log = logging.getLogger(__name__)
 
 
@@ -21,22 +22,18 @@ def as_error(error: Exception) -> GspfolderError:
     if isinstance(error, GspfolderError):
         return error
     log.debug("The cause:", exc_info=error)
+    return GspfolderError(_store_error(error) if isinstance(error, sqlite3.Error) else _other_error(error))
+
+
+def _other_error(error: Exception) -> str:
     if isinstance(error, MemoryError) or (isinstance(error, OSError) and error.errno == errno.ENOMEM):
-        return GspfolderError("Out of memory; free some, or raise the service's memory limit.")
-    if isinstance(error, BrokenExecutor):
-        return GspfolderError("A process that reads mail was killed; check that there is enough free memory.")
-    if isinstance(error, sqlite3.Error):
-        return GspfolderError(_store_error(error))
+        return "Out of memory; free some, or raise the service's memory limit."
     if isinstance(error, imaplib.IMAP4.error):
-        return GspfolderError(f"The server gave an answer that makes no sense ({error}); try again later.")
+        return f"The server gave an answer that makes no sense ({error}); try again later."
     if isinstance(error, OSError):
-        where = f" {error.filename}" if error.filename else " a file"
-        return GspfolderError(
-            f"Cannot use{where}: {error.strerror or error}; check the path, its permissions and free space."
-        )
-    return GspfolderError(
-        f"Unexpected {type(error).__name__}; this is a bug. Run with --debug and report the traceback."
-    )
+        what = f"{error.filename or 'a file'}: {error.strerror or error}"
+        return f"Cannot use {what}; check the path, its permissions and free space."
+    return f"Unexpected {type(error).__name__}; {_BUG}"
 
 
 def record_failure(job: Job, text: str) -> None:
@@ -60,7 +57,4 @@ def _store_error(error: sqlite3.Error) -> str:
         return f"Cannot write the store ({error}); free some disk space, or check the disk."
     if code.startswith(("SQLITE_READONLY", "SQLITE_CANTOPEN", "SQLITE_PERM")):
         return f"Cannot write the store ({error}); check the permissions of state_dir."
-    return (
-        f"SQLite {sqlite3.sqlite_version} refused a statement ({error}); this is a bug. "
-        "Run with --debug and report the traceback."
-    )
+    return f"SQLite {sqlite3.sqlite_version} refused a statement ({error}); {_BUG}"

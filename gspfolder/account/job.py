@@ -39,12 +39,9 @@ class Job:
         if self.forgotten:
             raise GspfolderError("Its state was removed, so it rests until `gspfolder resume` or a restart.")
 
-    def note_daemon(self) -> None:
-        (self.state_dir / DAEMON_STAMP).touch(mode=0o600)
-
-    def note_login(self) -> None:
+    def stamp(self, name: str) -> None:
         with suppress(OSError):  # without a state directory no daemon is waiting
-            (self.state_dir / LOGIN_STAMP).touch(mode=0o600)
+            (self.state_dir / name).touch(mode=0o600)
 
     def last_login(self) -> int | None:
         with suppress(OSError):

@@ -1,21 +1,19 @@
-"""The plan and the folders' titles, as they follow from the store."""
+"""The plan, and what the folders are called, as they follow from the store."""
 
 import time
 from collections.abc import Iterable
+from difflib import get_close_matches
 
 from gspfolder.account.job import Job
+from gspfolder.errors import NoSuchFolder
 from gspfolder.filing import waits
-from gspfolder.filing.folders import Mode, keyword_for
+from gspfolder.filing.folders import GENERAL, Folder, Mode, keyword_for
 from gspfolder.filing.plan import Plan, make_plan
 from gspfolder.filing.rules import Rules
-from gspfolder.store import candidates, folders, journal
+from gspfolder.store import candidates, folders, journal, mailboxes
 from gspfolder.store.database import Database
 from gspfolder.store.journal import Phase
 from gspfolder.store.state import AccountState
-
-
-def stored_mode(db: Database) -> Mode:
-    return AccountState(db).mode
 
 
 def current_rules(db: Database, job: Job, mode: Mode) -> Rules:
@@ -25,7 +23,6 @@ def current_rules(db: Database, job: Job, mode: Mode) -> Rules:
 
 
 def unknown_waits(db: Database, job: Job, paths: Iterable[str] = ()) -> list[str]:
-    """A line for each key in `waits` that names no section, no folder and none of these paths."""
     return waits.unknown_keys(job.account.waits, folders.load(db).values(), parent_path(db, job), paths)
 
 
@@ -42,10 +39,38 @@ def parent_path(db: Database, job: Job) -> str:
 
 def titles(db: Database, job: Job) -> dict[int | None, str]:
     """What each folder is called in a mail client, or will be."""
-    parent, path, mode = job.account.parent, parent_path(db, job), stored_mode(db)
+    parent, path, mode = job.account.parent, parent_path(db, job), AccountState(db).mode
     return {
         folder.id: (folder.keyword or keyword_for(folder, parent, ()))
         if folder.mode(mode) is Mode.KEYWORDS
         else folder.title(path)
         for folder in folders.load(db).values()
     }
+
+
+def folders_named(db: Database, job: Job, written: str) -> dict[Folder, list[Folder]]:
+    """The folders with this path, or else with this name or end of a path, those that exist first.
+
+    Each comes with the folders that it stands for: a section's path includes the folders in it.
+    """
+    current = sorted(folders.load(db).values(), key=lambda f: (f.state.is_gone, not f.was_created))
+    shown, parent, wanted = titles(db, job), parent_path(db, job), written.strip("/ ").casefold()
+    whole: dict[Folder, list[Folder]] = {}
+    endings: dict[Folder, list[Folder]] = {}
+    for folder in current:
+        own = [shown[folder.id], *([mailboxes.get(db, folder.mailbox).name] if folder.mailbox else [])]
+        members = [f for f in current if f.section is folder.section] if folder.is_section else [folder]
+        paths = dict.fromkeys([*own, "/".join((parent, *folder.levels))], members)
+        if folder.is_section and shown[folder.id].endswith(f"/{GENERAL}"):
+            paths |= {path[: -len(GENERAL) - 1]: members for path in own} | {path: [folder] for path in own}
+        for path, meant in paths.items():
+            if path.casefold() == wanted:
+                whole[folder] = meant
+            elif path.casefold().endswith(f"/{wanted}") or folder.name.casefold() == wanted:
+                endings[folder] = members if folder.name.casefold() == wanted else meant
+    if whole or endings:
+        return whole or endings
+    spellings = {name.casefold(): name for f in current for name in (shown[f.id], f.name)}
+    close = get_close_matches(wanted, spellings, n=1) or [name for name in spellings if wanted in name]
+    fix = f'did you mean "{spellings[close[0]]}"?' if close else "`gspfolder status` lists them."
+    raise NoSuchFolder(f'There is no folder "{written}"; {fix}')

@@ -12,12 +12,12 @@ from gspfolder.apply.verify import Flags, confirmed, uids_of
 from gspfolder.errors import GspfolderError
 from gspfolder.filing.folders import Mode
 from gspfolder.filing.plan import Filing, Plan
-from gspfolder.filing.rules import hold
+from gspfolder.filing.rules import SEEN, Candidate, comes_back, hold
 from gspfolder.imap import access, quirks, writers
 from gspfolder.imap.failures import OverLimit
 from gspfolder.imap.server import BATCH, Refused
 from gspfolder.progress import FILING
-from gspfolder.store import journal, mailboxes, mirror
+from gspfolder.store import journal, mailboxes, messages, mirror
 from gspfolder.store.journal import Action, Entry, Item, Phase
 from gspfolder.store.mirror import Copy
 
@@ -37,19 +37,22 @@ class Refusals:
 
 def apply(context: CycleContext, plan: Plan) -> None:
     total, refusals = sum(len(filing.mail) for filing in plan.filings), Refusals()
+    _bring_back(context, plan.coming_back, Refusals())
     for filing in plan.filings:
         with context.continue_on_refusal():
             _file(context, filing, total, refusals)
 
 
 def _file(context: CycleContext, filing: Filing, total: int, refusals: Refusals) -> None:
-    db = context.db
+    db, rules = context.db, context.rules
     if filing.mode is Mode.FOLDERS:
         access.require_moving(context.server)
     mail = {one.copy_id: one for one in filing.mail}
 
     def still_wanted(item: Item, flags: frozenset[str]) -> bool:
-        return hold(replace(mail[item.copy_id], flags=flags), filing.mode, context.rules, time.time()) is None
+        one = mail[item.copy_id]
+        one = replace(one, flags=flags, read_at=time.time() if SEEN in flags - one.flags else one.read_at)
+        return hold(one, filing.mode, rules, time.time()) is None
 
     by_source = defaultdict(list)
     for one in filing.mail:
@@ -100,8 +103,7 @@ def write_batch(
             raise refusal
         middle = len(failed) // 2
         if len(batch) == 1:
-            with context.continue_on_refusal():
-                raise refusal
+            context.report(refusal)
         elif done or len(failed) < 3:
             batches += [half for half in (failed[:middle], failed[middle:]) if half]
         else:  # the last goes first: messages that always fail gather at the front
@@ -145,7 +147,7 @@ def _write(
         path = mailboxes.get(db, entry.source or 0).path
         raise Refused(f"The server lets no mail be removed from {path}; check its access rights.")
     if result.untouched:
-        _raise_unconfirmed(context, entry, result.untouched)
+        raise _unconfirmed(context, entry, len(result.untouched))
     return result, None
 
 
@@ -164,11 +166,10 @@ def _keeping_keywords(context: CycleContext, entry: Entry, flags: dict[Copy, Fla
     source = mailboxes.get(context.db, entry.source or 0).name
     safe = [c for c in flags if not access.dropped_keywords(context.server, source, entry.name, flags[c])]
     if len(safe) < len(flags):
-        with context.continue_on_refusal():
-            raise Refused(
-                f"{entry.name} would drop the keywords of some mail, which therefore stays in {source}; "
-                "check that folder's access rights."
-            )
+        context.report(
+            f"{entry.name} would drop the keywords of some mail, which therefore stays in {source}; "
+            "check that folder's access rights."
+        )
     return safe
 
 
@@ -180,19 +181,31 @@ def _send(context: CycleContext, entry: Entry, uids: list[int]) -> None:
         write(context.server, uids, entry.name, remove=entry.undoing)
 
 
-def _raise_unconfirmed(context: CycleContext, entry: Entry, failed: list[Item]) -> None:
+def _unconfirmed(context: CycleContext, entry: Entry, failed: int) -> GspfolderError:
     """The server said OK, but the write does not show."""
     if entry.action is Action.KEYWORD:
-        raise GspfolderError('The server accepts keywords but does not keep them; set mode = "folders".')
-    copied = entry.action is Action.MOVE and "MOVE" not in context.server.capabilities
-    if copied:
-        with context.db:
-            context.state.paused = True  # another try could only make more copies
-    what = (
-        f"The server confirmed putting {len(failed):,} messages into {entry.name}, but they do not show there"
-    )
-    if copied:
-        raise GspfolderError(
-            f"{what}. The originals were kept and filing is paused; look, then run `gspfolder resume`."
-        )
-    raise Refused(f"{what}; check that folder's settings on the server.")
+        return GspfolderError('The server accepts keywords but does not keep them; set mode = "folders".')
+    what = f"The server confirmed putting {failed:,} messages into {entry.name}, but they do not show there"
+    if entry.action is not Action.MOVE or "MOVE" in context.server.capabilities:
+        return Refused(f"{what}; check that folder's settings on the server.")
+    with context.db:
+        context.state.paused = True  # another try could only make more copies
+    return GspfolderError(f"{what}. The originals were kept. Filing is paused until `gspfolder resume`.")
+
+
+def _bring_back(context: CycleContext, mail: Sequence[Candidate], refusals: Refusals) -> None:
+    """To the inbox, from where the Sieve script has filed it."""
+    with context.db as db:
+        messages.accept_sieved(db, {one.message for one in mail})
+    rules, boxes = context.rules, mailboxes.by_name(db)
+    by_copy = {one.copy_id: one for one in mail}
+
+    def still_wanted(item: Item, flags: frozenset[str]) -> bool:
+        return comes_back(replace(by_copy[item.copy_id], flags=flags), rules, time.time())
+
+    for one in mail if "INBOX" in boxes and not context.state.paused else ():
+        route = one.folder, one.mailbox, boxes["INBOX"].id, "INBOX"
+        entry = Entry(0, context.began, 0, Action.MOVE, True, *route)
+        with context.continue_on_refusal():
+            items = [Item(one.copy_id, one.message)]
+            context.stats.brought_back += write_batch(context, entry, items, still_wanted, refusals)

@@ -53,7 +53,7 @@ def _ensure_section(context: CycleContext, section: Folder) -> bool:
         return True
     if level not in context.layout.listed:
         with db:
-            folders.set_origin(db, section.id, Origin.MADE)
+            folders.update(db, section.id, origin=Origin.MADE)
     for name in (*context.layout.ancestors(level), level):
         _ensure_level(context, name)
     if level in context.layout.selectable or context.layout.holds_mail_and_folders:
@@ -150,11 +150,11 @@ def delete_if_empty(context: CycleContext, name: str, folder: int | None) -> boo
         if refusal.mailbox_is_missing:
             return False
         raise
-    entry = journal.write(context.db, _entry(context, Action.REMOVE, name, folder))
+    entry = _journalled(context, Action.REMOVE, name, folder)
     try:
         writers.rename(context.server, name, _temporary_name(context, entry))
     except Refused:
-        _discard(context, entry)
+        journal.abandon(context.db, entry)
         raise
     _await_listing(context, _temporary_name(context, entry))
     return _finish_removal(context, entry)
@@ -169,26 +169,17 @@ def recover_folders(context: CycleContext) -> None:
             elif entry.action is Action.CREATE and entry.name in context.layout.listed:
                 _finish_creation(context, entry)
             elif entry.action is Action.CREATE:
-                _discard(context, entry)
-
-
-def _entry(context: CycleContext, action: Action, name: str, folder: int | None) -> Entry:
-    return Entry(0, context.began, time.time(), action, False, folder, None, None, name)
-
-
-def _discard(context: CycleContext, entry: Entry) -> None:
-    with context.db as db:
-        journal.discard(db, entry)
+                journal.abandon(context.db, entry)
 
 
 def _create(context: CycleContext, name: str, folder: int | None, as_directory: bool = False) -> None:
-    entry = journal.write(context.db, _entry(context, Action.CREATE, name, folder))
+    entry = _journalled(context, Action.CREATE, name, folder)
     try:
         writers.create(context.server, name + context.layout.delimiter * as_directory)
     except Refused:
         context.list_again()
         if name not in (context.layout.listed if folder is None else context.layout.selectable):
-            _discard(context, entry)
+            journal.abandon(context.db, entry)
             raise
     else:
         _await_listing(context, name, selectable=folder is not None)
@@ -229,9 +220,8 @@ def _temporary_name(context: CycleContext, entry: Entry) -> str:
 def _finish_removal(context: CycleContext, entry: Entry) -> bool:
     server, temporary = context.server, _temporary_name(context, entry)
     if temporary in context.layout.listed:
-        if context.layout.has_children(temporary) or not writers.delete_if_empty(
-            server, context.layout.listed[temporary]
-        ):
+        listed = context.layout.listed[temporary]
+        if context.layout.has_children(temporary) or not writers.delete_if_empty(server, listed):
             writers.rename(server, temporary, entry.name)
         for _ in attempts():
             context.list_again()
@@ -241,11 +231,15 @@ def _finish_removal(context: CycleContext, entry: Entry) -> bool:
     # Some servers carry the subscription along with a rename, and some leave it behind.
     for name in (temporary, entry.name) if removed else (temporary,):
         with suppress(Refused):
-            writers.unsubscribe(server, name)
+            writers.subscribe(server, name, remove=True)
     with context.db as db:
         if removed:
             folders.unbind(db, entry.folder)
         if removed and (mailbox := mailboxes.by_name(db).get(entry.name)):
-            mailboxes.note_unlisted(db, mailbox.id)
+            mailboxes.update(db, mailbox.id, listed=False, watched=False, status=None)
         journal.settle(db, entry)
     return removed
+
+
+def _journalled(context: CycleContext, action: Action, name: str, folder: int | None) -> Entry:
+    return journal.write(context.db, Entry(0, context.began, time.time(), action, folder=folder, name=name))

@@ -12,11 +12,12 @@ from enum import Enum, auto
 
 from gspfolder.account.context import CycleContext
 from gspfolder.apply import verify
-from gspfolder.apply.verify import Flags, confirmed, contents, in_target, present, uids_of
+from gspfolder.apply.verify import Copies, Flags, confirmed, contents, in_target, present, uids_of
 from gspfolder.filing.rules import DELETED
 from gspfolder.imap import quirks, writers
 from gspfolder.imap.server import Refused
 from gspfolder.store import folders, journal, mailboxes, messages, mirror
+from gspfolder.store.database import update_row
 from gspfolder.store.journal import Action, Entry, Item, Outcome, Phase
 from gspfolder.store.mirror import Copy
 
@@ -60,9 +61,7 @@ def await_the_server(context: CycleContext) -> None:
     names = {entry.name for entry in entries} & context.layout.selectable
     before = None
     with suppress(Refused):
-        while (
-            now := [context.server.status(name) for name in names]
-        ) != before and time.monotonic() < deadline:
+        while (now := list(map(context.server.status, names))) != before and time.monotonic() < deadline:
             before = now
             time.sleep(GRACE / 4)
 
@@ -88,8 +87,9 @@ def reconcile(context: CycleContext, entry: Entry, answer: Answer) -> WriteResul
     if entry.action is Action.MOVE:
         result = _moved(context, entry, items, at_source, answer)
     else:
-        check = _labelled if entry.action is Action.LABEL else _with_keyword
-        done = check(context, entry, items, at_source, answer)
+        done = {item: c.id for item, c in at_source.items() if (entry.name in c.flags) != entry.undoing}
+        if entry.action is Action.LABEL:
+            done = _labelled(context, entry, items, answer)
         result = WriteResult(done, [item for item in at_source if item not in done])
     with db:
         for item in items:
@@ -103,13 +103,9 @@ def reconcile(context: CycleContext, entry: Entry, answer: Answer) -> WriteResul
         if entry.undoing:
             journal.note_undone(db, entry)
         journal.drop_superseded(db, entry)
-        if answer is Answer.NONE:
-            # An open entry is watched once whatever its age, since the clock may have been set.
+        unconfirmed = answer is Answer.OK and bool(result.untouched) and entry.action is not Action.KEYWORD
+        if answer is Answer.NONE:  # It is watched once whatever its age, since the clock may have been set.
             unconfirmed = entry.phase is not Phase.UNCONFIRMED or _recent(entry)
-        else:
-            unconfirmed = (
-                answer is Answer.OK and bool(result.untouched) and entry.action is not Action.KEYWORD
-            )
         if unconfirmed and journal.undecided_items(db, entry):
             journal.set_phase(db, entry, Phase.UNCONFIRMED)
         else:
@@ -120,7 +116,7 @@ def reconcile(context: CycleContext, entry: Entry, answer: Answer) -> WriteResul
     return result
 
 
-def _shows_at_source(context: CycleContext, entry: Entry, at_source: dict[Item, Copy]) -> bool:
+def _shows_at_source(context: CycleContext, entry: Entry, at_source: Copies) -> bool:
     """Whether the source is as the write should leave it. A copy or a label does not change it."""
     if entry.action is Action.KEYWORD:
         return all((entry.name in copy.flags) != entry.undoing for copy in at_source.values())
@@ -132,8 +128,8 @@ def _recent(entry: Entry) -> bool:
 
 
 def _arrivals(
-    context: CycleContext, entry: Entry, items: list[Item], at_source: dict[Item, Copy], answer: Answer
-) -> dict[Item, Copy]:
+    context: CycleContext, entry: Entry, items: list[Item], at_source: Copies, answer: Answer
+) -> Copies:
     for _ in attempts(wait=answer is Answer.OK):
         whole = verify.catch_up_on_target(context, entry)
         copies = verify.arrivals(context, entry, items, at_source, answer is Answer.OK)
@@ -145,7 +141,7 @@ def _arrivals(
 
 
 def _moved(
-    context: CycleContext, entry: Entry, items: list[Item], at_source: dict[Item, Copy], answer: Answer
+    context: CycleContext, entry: Entry, items: list[Item], at_source: Copies, answer: Answer
 ) -> WriteResult:
     """Takes out of at_source the originals that it expunges."""
     copies = _arrivals(context, entry, items, at_source, answer)
@@ -156,9 +152,7 @@ def _moved(
     return WriteResult({item: copy.id for item, copy in copies.items()}, untouched, stuck=not finished)
 
 
-def _labelled(
-    context: CycleContext, entry: Entry, items: list[Item], at_source: dict[Item, Copy], answer: Answer
-) -> dict[Item, int]:
+def _labelled(context: CycleContext, entry: Entry, items: list[Item], answer: Answer) -> dict[Item, int]:
     if not entry.undoing:
         return {item: copy.id for item, copy in _arrivals(context, entry, items, {}, answer).items()}
     labelled = {message: in_target(context, entry, message) for message in {item.message for item in items}}
@@ -166,31 +160,24 @@ def _labelled(
     remaining = {copy.message for copy in present(context, entry.target or 0, every_copy)}
     with context.db as db:
         mirror.note_absent(db, entry.target or 0, [c.uid for c in every_copy if c.message not in remaining])
-    done = [item for item in items if item.message not in remaining]
-    return {item: item.copy_id for item in done}
-
-
-def _with_keyword(
-    context: CycleContext, entry: Entry, items: list[Item], at_source: dict[Item, Copy], answer: Answer
-) -> dict[Item, int]:
-    return {item: copy.id for item, copy in at_source.items() if (entry.name in copy.flags) != entry.undoing}
+    return {item: item.copy_id for item in items if item.message not in remaining}
 
 
 def _note_done(context: CycleContext, entry: Entry, item: Item, destination: int, moved: bool) -> None:
-    mirror.account_for(context.db, destination)
+    update_row("copies", context.db, destination, was_present=True)  # so that it is not the owner's doing
     if entry.action is Action.MOVE and moved:
         mirror.remove(context.db, item.copy_id)
     if entry.undoing:
         messages.note_undone(context.db, item.message)
     else:
-        messages.note_filed(context.db, item.message, entry.folder)
+        messages.update(context.db, item.message, folder=entry.folder, label_source=None, prediction=None)
 
 
 def _finish_move(
     context: CycleContext,
     entry: Entry,
-    at_source: dict[Item, Copy],
-    copies: dict[Item, Copy],
+    at_source: Copies,
+    copies: Copies,
     just_sent: bool,
 ) -> bool:
     """Leave each message in one mailbox, and take it out of at_source or copies to match.
@@ -203,16 +190,10 @@ def _finish_move(
     source = entry.source or 0
     _begin_deleting(context, entry, at_source.keys() | copies.keys())
     made = [copies[item] for item in partial]
-    copy_flags = (
-        {copy: copy.flags for copy in made} if just_sent else present(context, entry.target or 0, made)
-    )
-    flags = copy_flags | confirmed(context, source, partial.values())
-    replaceable = [
-        original
-        for item, original in partial.items()
-        if flags.keys() >= {original, copies[item]}
-        and _can_replace(flags[copies[item]], flags[original], just_sent)
-    ]
+    flags = {copy: copy.flags for copy in made} if just_sent else present(context, entry.target or 0, made)
+    flags |= confirmed(context, source, partial.values())
+    both = ((copies[item], one) for item, one in partial.items() if flags.keys() >= {one, copies[item]})
+    replaceable = [one for copy, one in both if _can_replace(flags[copy], flags[one], just_sent)]
     expunged: set[Copy] = set()
     if replaceable:
         with suppress(Refused):
@@ -249,7 +230,7 @@ def _begin_deleting(context: CycleContext, entry: Entry, seen: Collection[Item])
     """From here on a missing original counts as removed by us, so those missing already are noted first."""
     with context.db as db:
         journal.set_phase(db, entry, Phase.DELETING)
-        mailboxes.forget_status(db, entry.source)
+        mailboxes.update(db, entry.source, status=None)
         for item in journal.undecided_items(db, entry):
             if item not in seen and mirror.get(db, item.copy_id):
                 journal.set_outcome(db, entry, item, Outcome.MISSED)
@@ -270,9 +251,7 @@ def _remove_late_copies(context: CycleContext, entry: Entry, replaced: Collectio
     if not late or not quirks.can_expunge(context.server.capabilities):
         return
     others = {copy for item in late for copy in mirror.of_message(db, item.message) if copy.present}
-    content = contents(
-        context, {copy for copy in others if DELETED not in copy.flags or not copy.was_present}
-    )
+    content = contents(context, {one for one in others if DELETED not in one.flags or not one.was_present})
     kept = [copy for copy in content if copy.was_present and copy.mailbox != entry.source]
     surplus: dict[Copy, Item] = {}
     for item, copies in late.items():

@@ -15,6 +15,7 @@ from gspfolder.store.mirror import Copy
 from gspfolder.sync.messages import catch_up, reopen
 
 Flags = frozenset[str]
+Copies = dict[Item, Copy]
 
 
 def uids_of(copies: Iterable[Copy]) -> list[int]:
@@ -36,8 +37,7 @@ def confirmed(context: CycleContext, mailbox_id: int, copies: Iterable[Copy]) ->
             mailboxes.start_over(db, mailbox.id, selected.validity)
         raise _renumbered(mailbox)
     if withheld := server.withheld[mailbox.name] & by_uid.keys() - {one.uid for one in summaries}:
-        with context.continue_on_refusal():
-            raise Refused(f"The server would not show {len(withheld):,} of the messages in {mailbox.path}.")
+        context.report(f"The server would not show {len(withheld):,} of the messages in {mailbox.path}.")
     return {by_uid[one.uid]: one.flags for one in summaries}
 
 
@@ -68,9 +68,7 @@ def contents(context: CycleContext, copies: Iterable[Copy]) -> dict[Copy, bytes]
     return found
 
 
-def still_at_source(
-    context: CycleContext, entry: Entry, items: Iterable[Item], just_sent: bool
-) -> dict[Item, Copy]:
+def still_at_source(context: CycleContext, entry: Entry, items: Iterable[Item], just_sent: bool) -> Copies:
     db = context.db
     copies = {item: copy for item in items if (copy := mirror.get(db, item.copy_id)) and copy.present}
     # The source is still open after a MOVE. It may lag, but what it says is gone is gone.
@@ -104,16 +102,16 @@ def arrivals(
     context: CycleContext,
     entry: Entry,
     items: Iterable[Item],
-    at_source: Mapping[Item, Copy],
+    at_source: Copies,
     just_sent: bool,
-) -> dict[Item, Copy]:
+) -> Copies:
     """Pairs each item with a copy in the target that nothing else accounts for.
 
     An original that is still at its source will be expunged on the strength of this. Distinct messages
     can share headers and size, so all bytes are compared unless a lone message was copied just now.
     """
     db = context.db
-    by_message: dict[int, dict[Item, Copy]] = defaultdict(dict)
+    by_message: dict[int, Copies] = defaultdict(dict)
     for item in items:
         if original := mirror.get(db, item.copy_id):
             by_message[item.message][item] = original
@@ -124,7 +122,7 @@ def arrivals(
     if not content.keys() >= doubtful:
         raise Refused(f"The server would not show the mail that went to {entry.name}; try again later.")
     we_removed_originals = "MOVE" in context.server.capabilities or entry.phase is Phase.DELETING
-    paired: dict[Item, Copy] = {}
+    paired: Copies = {}
     for key, originals in by_message.items():
         staying = {item: content.get(at_source[item]) for item in originals if item in at_source}
         gone = {item: original.size for item, original in originals.items() if item not in at_source}
@@ -139,7 +137,7 @@ def arrivals(
     return paired
 
 
-def _match(items: Mapping[Item, Hashable], copies: Mapping[Copy, Hashable]) -> dict[Item, Copy]:
+def _match(items: Mapping[Item, Hashable], copies: Mapping[Copy, Hashable]) -> Copies:
     """Pairs items with copies of equal value, each copy once."""
     by_value: dict[Hashable, deque[Copy]] = defaultdict(deque)
     for copy, value in copies.items():

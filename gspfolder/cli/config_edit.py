@@ -24,17 +24,10 @@ _OPTIONAL = """
 def with_account(path: Path, name: str, settings: Mapping[str, object]) -> str:
     """The file's text with a new account at its end."""
     text = config.read_text(path) if path.exists() else _HEADING
-    table = tomlkit.dumps(
-        {"accounts": {name: {k: v for k, v in settings.items() if not isinstance(v, dict)}}}
-    )
-    tables = {key: value for key, value in settings.items() if isinstance(value, dict)}
-    dotted = "".join(
-        f"{key}.{tomlkit.dumps({k: v})}" for key, inner in tables.items() for k, v in inner.items()
-    )
-    optional = "".join(
-        line for line in _OPTIONAL.splitlines(keepends=True) if line[2:].partition(" ")[0] not in settings
-    )
-    return f"{text.rstrip()}\n\n{table}{dotted}{optional}"
+    keys = {key: value for key, value in settings.items() if key != "oauth"}
+    oauth = "oauth." + tomlkit.dumps(app) if isinstance(app := settings.get("oauth"), dict) else ""
+    unset = (line for line in _OPTIONAL.splitlines(True) if line[2:].partition(" ")[0] not in settings)
+    return f"{text.rstrip()}\n\n{tomlkit.dumps({'accounts': {name: keys}})}{oauth}{''.join(unset)}"
 
 
 def with_setting(path: Path, name: str, key: str, value: object) -> str:

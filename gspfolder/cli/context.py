@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
-from typing import Annotated, TypeVar
+from typing import Annotated, Any, TypeVar
 
 import typer
 
@@ -20,11 +20,18 @@ from gspfolder.settings import Settings
 
 T = TypeVar("T")
 
-AccountOption = Annotated[str | None, typer.Option("--account", metavar="NAME", help="Only this account.")]
-JsonOption = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
-SinceOption = Annotated[
-    str | None, typer.Option("--since", metavar="TIME", help="Since a time (2026-05-31 14:00) or age (2h).")
-]
+
+def option(metavar: str, meaning: str, *names: str, **limits: Any) -> Any:
+    return typer.Option(*names, metavar=metavar, help=meaning, **limits)
+
+
+def flag(name: str, meaning: str) -> Any:
+    return typer.Option(name, help=meaning)
+
+
+AccountOption = Annotated[str | None, option("NAME", "Only this account.")]
+JsonOption = Annotated[bool, flag("--json", "Print the result as JSON.")]
+SinceOption = Annotated[str | None, option("TIME", "Since a time (2026-05-31 14:00) or age (2h).")]
 YesOption = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")]
 
 
@@ -98,9 +105,7 @@ def parse_since(text: str) -> float:
         return max(time.time() - parse_duration(text.removesuffix("ago")), 0)
     with suppress(ValueError, OverflowError):
         return max(datetime.fromisoformat(text.strip()).timestamp(), 0)
-    raise UsageError(
-        f'--since {text}: give a time like "2026-05-31" or "2026-05-31 14:00", or an age like "2h".'
-    )
+    raise UsageError(f'--since {text}: give a time like "2026-05-31 14:00", or an age like "2h".')
 
 
 def confirm(question: str, yes: bool) -> None:

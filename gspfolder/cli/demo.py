@@ -8,15 +8,14 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Annotated
 
-import typer
-
 from gspfolder.account.job import Job
-from gspfolder.cli.context import JsonOption
+from gspfolder.cli.context import JsonOption, flag
 from gspfolder.cli.output import count, emit_json, progress, say, show_branch, tell
 from gspfolder.cli.status import show_staying
 from gspfolder.config import Account
-from gspfolder.progress import no_progress
-from gspfolder.reports.status import overview
+from gspfolder.progress import Stopped, no_progress, stoppable
+from gspfolder.reports.status import Overview
+from gspfolder.service.cycle import cycle, summary
 from gspfolder.settings import Settings
 from gspfolder.store import queries
 from gspfolder.store.database import read_store
@@ -25,20 +24,16 @@ SERVE_INTERVAL = 5.0
 
 
 def demo(
-    serve: Annotated[bool, typer.Option("--serve", help="Keep the server up, for a mail client.")] = False,
+    serve: Annotated[bool, flag("--serve", "Keep the server up, for a mail client.")] = False,
     as_json: JsonOption = False,
 ) -> None:
     """Watch it sort a made-up mailbox. Needs no account."""
     from gspfolder.demo import mail, server
-    from gspfolder.service.cycle import cycle
 
     port = server.start()
+    password = (sys.executable, "-c", f"print({server.PASSWORD!r})")
     account = Account(
-        host=server.HOST,
-        port=port,
-        security="none",
-        username=server.USER,
-        password_command=(sys.executable, "-c", f"print({server.PASSWORD!r})"),
+        host=server.HOST, port=port, security="none", username=server.USER, password_command=password
     )
     with tempfile.TemporaryDirectory(prefix="gspfolder-demo-") as state:
         job = Job("demo", account, Settings(), Path(state))
@@ -53,36 +48,27 @@ def demo(
 
 def _show(job: Job, as_json: bool) -> None:
     with read_store(job.database) as db:
-        view = overview(db, job)
-        subjects = {
-            row.folder.id: [line.subject for line in queries.lines_in(db, row.folder.id)]
-            for row in view.folders
-        }
+        view = Overview(db, job)
+        mail = {row: [line.subject for line in queries.lines_in(db, row.folder.id)] for row in view.folders}
     if as_json:
         listed = [
-            {
-                "name": row.title,
-                "section": row.folder.section,
-                "messages": row.size,
-                "subjects": subjects[row.folder.id],
-            }
-            for row in view.folders
+            {"name": row.title, "section": row.folder.section, "messages": row.size, "subjects": subjects}
+            for row, subjects in mail.items()
         ]
         emit_json({"folders": listed, "staying": view.staying})
         return
-    total = view.filed + view.staying.total()
-    say(f"Sorted {view.filed:,} of {count(total, 'made-up message')} over IMAP, with no rules or training:")
+    filed = sum(row.size for row in view.folders)
+    total = count(filed + view.staying.total(), "made-up message")
+    say(f"Sorted {filed:,} of {total} over IMAP, with no rules or training:")
     say()
     for label, row in view.tree(view.folders):
-        show_branch(label, row.size if row and row.size else None, subjects[row.folder.id] if row else ())
+        show_branch(label, row.size if row and row.size else None, mail[row] if row else ())
     show_staying(view)
     say()
     say("`gspfolder init` shows what it would do with your mail, before it changes any.")
 
 
 def _keep_serving(job: Job, password: str) -> None:
-    from gspfolder.service.cycle import cycle, summary
-    from gspfolder.service.stopping import Stopped, stoppable
 
     account = job.account
     tell("")

@@ -8,10 +8,12 @@ import typer
 from gspfolder.account.job import Job
 from gspfolder.cli.context import AccountOption, JsonOption, SinceOption, each_account, parse_since
 from gspfolder.cli.log import mail_json
-from gspfolder.cli.output import emit_json, iso, say
+from gspfolder.cli.output import emit_json, say, spaced
 from gspfolder.reports.digest import Digest, gather
+from gspfolder.reports.digest_mail import headline, text_lines
+from gspfolder.service.digest import period_length
 from gspfolder.store.database import read_store
-from gspfolder.store.history import Span
+from gspfolder.store.queries import Span
 
 
 def digest(
@@ -21,8 +23,6 @@ def digest(
 
     Covers the last day, or the last week with digest = "weekly". Sends nothing.
     """
-    from gspfolder.reports.digest_mail import headline, text_lines
-    from gspfolder.service.digest import period_length
 
     start = None if since is None else parse_since(since)
 
@@ -35,27 +35,22 @@ def digest(
     if as_json:
         emit_json({"accounts": [_as_json(found) for found in digests]})
         return
-    for found in digests:
+    for found in spaced(digests):
         say(f"{found.account}: {headline(found)}")
         say()
         for line in text_lines(found):
             lead = line[:2] if line[:2] in ("- ", "  ") else ""
             say(line.removeprefix(lead), lead)
-        if found is not digests[-1]:
-            say()
 
 
 def _as_json(found: Digest) -> dict[str, object]:
     return {
         "name": found.account,
-        "since": iso(found.since),
-        "held": [{**mail_json(h.mail), "arrived": iso(h.arrived), "reason": h.reason} for h in found.held],
+        "since": found.since,
+        "held": [{**mail_json(c.mail), "arrived": c.arrived, "reason": h.reason} for c, h in found.held],
         "problems": found.problems,
         "filed": found.filed,
-        "unread": [
-            {"folder": folder.title, "messages": [mail_json(mail) for mail in folder.mail]}
-            for folder in found.unread
-        ],
+        "unread": [{"folder": f.title, "messages": list(map(mail_json, f.mail))} for f in found.unread],
         "new_folders": found.new_folders,
         "learned": [asdict(lesson) for lesson in found.lessons],
     }

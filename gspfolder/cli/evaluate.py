@@ -36,16 +36,13 @@ _METHODS = {
 
 def evaluate(
     ctx: typer.Context,
-    path: Annotated[
-        Path | None,
-        typer.Argument(metavar="PATH", help="Local mail in folders. Without it, your accounts' own folders."),
-    ] = None,
+    path: Annotated[Path | None, typer.Argument(metavar="PATH", help="Local mail in folders.")] = None,
     account: AccountOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Measure how well mail is sorted, against existing folders.
 
-    Changes nothing.
+    Without a PATH, those are your accounts' own folders. Changes nothing.
     """
     if path and account:
         raise UsageError("Give a PATH or --account, not both.")
@@ -62,9 +59,7 @@ def _local(path: Path, settings: Settings) -> dict[str, Any]:
         _, folders, messages = load([path], report)
         if not 2 <= len(set(folders)) <= MAX_K:
             found = count(len(set(folders)), "folder")
-            raise UsageError(
-                f"{path} has mail in {found}; scoring needs from 2 to {MAX_K:,} to compare with."
-            )
+            raise UsageError(f"{path} has mail in {found}; scoring needs from 2 to {MAX_K:,}.")
         from gspfolder.evaluation.comparison import compare
 
         comparison = asdict(compare(messages, folders, settings, report))
@@ -75,8 +70,8 @@ def _live(job: Job) -> dict[str, Any]:
     from gspfolder.service.own_folders import own_mail
 
     with progress() as report:
-        mail = own_mail(job, report)
-    return _own(mail.messages, mail.paths, job.engine)
+        messages, paths = own_mail(job, report)
+    return _own(messages, paths, job.engine)
 
 
 def _own(messages: Sequence[Message], paths: Sequence[tuple[str, ...]], settings: Settings) -> dict[str, Any]:
@@ -86,10 +81,7 @@ def _own(messages: Sequence[Message], paths: Sequence[tuple[str, ...]], settings
         trials = {"flat": Trial.of(*outcomes(messages, paths, settings, report))}
         if len({path[:-1] for path in paths}) > 1:
             trials["hierarchy"] = Trial.of(*outcomes(messages, paths, settings, report, by_node=True))
-    scores = {
-        n: {"accuracy": t.accuracy, "precision": t.precision, "coverage": t.coverage}
-        for n, t in trials.items()
-    }
+    scores = {name: trial._asdict() for name, trial in trials.items()}
     return {"messages": len(messages), "folders": len(set(paths)), "own_folders": scores}
 
 

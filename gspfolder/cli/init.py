@@ -1,48 +1,43 @@
 """gspfolder init: from an address to a running service, showing everything before it is done."""
 
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from gspfolder.account.job import Job
-from gspfolder.cli.context import YesOption, invocation
+from gspfolder.cli.context import YesOption, flag, invocation, option
 from gspfolder.cli.login import store_secret
 from gspfolder.cli.output import count, progress, say
 from gspfolder.cli.plan import dry_cycle
+from gspfolder.daemon import systemd
 from gspfolder.errors import GspfolderError, SignInRefused, UsageError
 
 WORTH_OFFERING = 0.1  # the share of mail that the owner's own folders must be able to take
 
+_PERIODS = ("daily", "weekly", "off")
 Text = str | None
 Texts = list[str] | None
 
 
 def init(
     ctx: typer.Context,
-    address: Annotated[Text, typer.Option(metavar="TEXT", help="Your mail address.")] = None,
-    account: Annotated[Text, typer.Option(metavar="NAME", help="What to call the account.")] = None,
-    host: Annotated[
-        Text, typer.Option(metavar="TEXT", help="The IMAP server, if it is not a known one.")
-    ] = None,
-    port: Annotated[int | None, typer.Option(metavar="N", help="Its port, if not the usual one.")] = None,
-    security: Annotated[Text, typer.Option(metavar="KIND", help="tls, starttls or none.")] = None,
-    username: Annotated[Text, typer.Option(metavar="TEXT", help="If it is not the address.")] = None,
-    ca_file: Annotated[Path | None, typer.Option(metavar="FILE", help="A private CA's certificate.")] = None,
-    password_command: Annotated[
-        Text, typer.Option(metavar="CMD", help="A command that prints the password.")
-    ] = None,
-    client_id: Annotated[Text, typer.Option(metavar="ID", help="Sign in with this OAuth app.")] = None,
-    use_folders: Annotated[
-        Texts, typer.Option(metavar="GLOB", help="File into these folders of yours too.")
-    ] = None,
-    rename: Annotated[Texts, typer.Option(metavar="OLD=NEW", help="Rename a section or folder.")] = None,
-    reject: Annotated[
-        Texts, typer.Option(metavar="NAME", help="Leave this section's or folder's mail in the inbox.")
-    ] = None,
-    merge: Annotated[Texts, typer.Option(metavar="A=B", help="File folder A's mail into B.")] = None,
-    digest: Annotated[Text, typer.Option(metavar="WHEN", help="Get a digest: daily, weekly or off.")] = None,
-    service: Annotated[bool, typer.Option("--service", help="Install and start the systemd unit.")] = False,
+    address: Annotated[Text, option("TEXT", "Your mail address.")] = None,
+    account: Annotated[Text, option("NAME", "What to call the account.")] = None,
+    host: Annotated[Text, option("TEXT", "The IMAP server, if it is not a known one.")] = None,
+    port: Annotated[int | None, option("N", "Its port, if not the usual one.")] = None,
+    security: Annotated[Text, option("KIND", "tls, starttls or none.")] = None,
+    username: Annotated[Text, option("TEXT", "If it is not the address.")] = None,
+    ca_file: Annotated[Path | None, option("FILE", "A private CA's certificate.")] = None,
+    command: Annotated[Text, option("CMD", "It prints the password.", "--password-command")] = None,
+    client_id: Annotated[Text, option("ID", "Sign in with this OAuth app.")] = None,
+    use_folders: Annotated[Texts, option("GLOB", "File into these folders of yours too.")] = None,
+    rename: Annotated[Texts, option("OLD=NEW", "Rename a section or folder.")] = None,
+    reject: Annotated[Texts, option("NAME", "Leave its mail in the inbox.")] = None,
+    merge: Annotated[Texts, option("A=B", "File folder A's mail into B.")] = None,
+    digest: Annotated[Text, option("WHEN", "Get a digest: daily, weekly or off.")] = None,
+    service: Annotated[bool, flag("--service", "Install and start the systemd unit.")] = False,
     yes: YesOption = False,
 ) -> None:
     """Set up an account, step by step.
@@ -53,11 +48,10 @@ def init(
     """
     from gspfolder.cli import config_edit, init_account, init_folders
 
-    digest = digest and _digest_period(digest)
+    if digest and (digest := digest.strip().casefold()) not in _PERIODS:
+        raise UsageError(f'The digest is daily, weekly or off, not "{digest}".')
     path = invocation(ctx).config_path()
-    given = init_account.Given(
-        address, account, host, port, security, username, ca_file, password_command, client_id
-    )
+    given = init_account.Given(address, account, host, port, security, username, ca_file, command, client_id)
     job, text = init_account.choose(path, given, ask=not yes)
     if text is not None:
         _sign_in(job, tries=1 if yes else 3)
@@ -74,17 +68,11 @@ def init(
 
 
 def _sign_in(job: Job, tries: int) -> None:
-    while True:
-        try:
-            say(f"{job.name}: {store_secret(job.name, job.account)}")
-            return
-        except SignInRefused:
-            tries -= 1
-            if not tries or job.account.password_command or job.account.oauth:
-                raise GspfolderError(
-                    "The server refused the sign-in; check the user name and password."
-                ) from None
-            say("The server refused that password.")
+    for _ in range(1 if job.account.password_command or job.account.oauth else tries):
+        with suppress(SignInRefused):
+            return say(f"{job.name}: {store_secret(job.name, job.account)}")
+        say("The server refused that password.")
+    raise GspfolderError("The server refused the sign-in; check the user name and password.")
 
 
 def _offer_own_folders(job: Job, ask: bool) -> list[str]:
@@ -94,12 +82,12 @@ def _offer_own_folders(job: Job, ask: bool) -> list[str]:
     if job.account.use_folders:
         return []
     with progress() as report:
-        mail = own_mail(job, report)
-        if len(set(mail.paths)) < 2:
+        messages, paths = own_mail(job, report)
+        if len(set(paths)) < 2:
             return []
-        result = Trial.of(*outcomes(mail.messages, mail.paths, job.engine, progress=report))
+        result = Trial.of(*outcomes(messages, paths, job.engine, progress=report))
     say()
-    say(f"You have {count(len(set(mail.paths)), 'folder')} of your own.")
+    say(f"You have {count(len(set(paths)), 'folder')} of your own.")
     if result.coverage < WORTH_OFFERING:
         say("Too little of their mail could have been filed with confidence, so they are left alone.")
         return []
@@ -112,12 +100,6 @@ def _offer_own_folders(job: Job, ask: bool) -> list[str]:
     return ["*"] if ask and typer.confirm("File into your own folders too?") else []
 
 
-def _digest_period(written: str) -> str:
-    if (period := written.strip().casefold()) not in ("daily", "weekly", "off"):
-        raise UsageError(f'The digest is daily, weekly or off, not "{written}".')
-    return period
-
-
 def _offer_digest(job: Job, ask: bool) -> str | None:
     if job.account.digest != "off":
         return None
@@ -127,21 +109,18 @@ def _offer_digest(job: Job, ask: bool) -> str | None:
         say("To get it, add --digest daily or --digest weekly.")
     while ask:
         answer = typer.prompt("Digest (daily, weekly or off)", default="off").strip().casefold()
-        if answer in ("off", "n", "no"):
-            break
-        try:
-            return "daily" if answer in ("y", "yes") else _digest_period(answer)
-        except UsageError as error:
-            say(str(error))
+        if (
+            answer := {"y": "daily", "yes": "daily", "n": "off", "no": "off"}.get(answer, answer)
+        ) in _PERIODS:
+            return None if answer == "off" else str(answer)
     return None
 
 
 def _offer_service(path: Path, wanted: bool, ask: bool) -> None:
-    from gspfolder.daemon import unit
 
     say()
-    if wanted or (ask and unit.available() and typer.confirm("Start sorting now, and at every login?")):
-        say(f"Started {unit.install(path)}.")
+    if wanted or (ask and systemd.available() and typer.confirm("Start sorting now, and at every login?")):
+        say(f"Started {systemd.install(path)}.")
         say("`gspfolder status` shows how it is going.")
     else:
         say("Nothing in your mailbox has changed.")

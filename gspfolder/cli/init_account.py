@@ -36,9 +36,8 @@ def choose(path: Path, given: Given, ask: bool) -> tuple[Job, str | None]:
         return job_in(path, given.name or ""), None
     address = (given.address or given.username or _need("Your mail address", "--address", ask)).strip()
     settings = _settings(address, given, ask)
-    (wanted,) = _sound(
-        tomlkit.dumps({"accounts": {_free_name(address, set()): settings}}), path
-    ).accounts.values()
+    alone = tomlkit.dumps({"accounts": {_free_name(address, set()): settings}})
+    [wanted] = _sound(alone, path).accounts.values()
     for name, account in existing.items():
         if account.same_account(wanted):
             say(f"{name} is in {path} already, and its settings are kept.")
@@ -107,6 +106,5 @@ def _words(command: str) -> list[str]:
 
 def _free_name(address: str, taken: set[str]) -> str:
     stem = re.sub(r"\W+", "", address.rpartition("@")[2].partition(".")[0].lower())[:40] or "mail"
-    return next(
-        name for name in (stem, *(f"{stem}{n}" for n in range(2, len(taken) + 3))) if name not in taken
-    )
+    names = (stem, *(f"{stem}{number}" for number in range(2, len(taken) + 3)))
+    return next(name for name in names if name not in taken)

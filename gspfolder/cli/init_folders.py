@@ -2,7 +2,6 @@
 
 import re
 from collections import Counter
-from dataclasses import replace
 
 import typer
 
@@ -11,10 +10,11 @@ from gspfolder.cli.output import count, say, show_branch
 from gspfolder.cli.status import show_staying
 from gspfolder.errors import UsageError
 from gspfolder.filing.folders import SECTIONS_WITH_MAIL, Folder, Mode, State, stand_ins
-from gspfolder.reports.status import FolderStatus, Overview, overview, sample_subjects
+from gspfolder.reports.status import FolderStatus, Overview
 from gspfolder.service import proposals
-from gspfolder.store import folders
+from gspfolder.store import backlog, folders
 from gspfolder.store.database import Database, open_store
+from gspfolder.store.state import AccountState
 
 _HOW = 'Type "3 Receipts" to rename number 3, "3=5" to merge it into 5, "3" to reject it, or Enter to go on.'
 
@@ -22,10 +22,10 @@ _HOW = 'Type "3 Receipts" to rename number 3, "3=5" to merge it into 5, "3" to r
 def review(job: Job, renames: list[str], merges: list[str], rejections: list[str], ask: bool) -> None:
     """The options name folders as they were first shown, or by the new names that they give."""
     with open_store(job.database) as db:
-        first = _all_rows(overview(db, job))
+        first = _open_rows(Overview(db, job))
 
         def named(written: str) -> Folder:
-            return _current(db, _find([*_all_rows(overview(db, job)), *first], written))
+            return _current(db, _find([*_open_rows(Overview(db, job)), *first], written))
 
         for written in renames:
             old, new = _pair(written, "--rename OLD=NEW")
@@ -38,23 +38,23 @@ def review(job: Job, renames: list[str], merges: list[str], rejections: list[str
         listed = _show(db, job)
         if ask and any(not row.folder.was_created for row in listed) and _ask_for_changes(db, listed):
             _show(db, job)
-        proposals.accept(db)
+        with db:
+            if not AccountState(db).was_sorted_before:  # the mail that was shown gives no further folders
+                backlog.end_first_sort(db)
 
 
-def _all_rows(view: Overview) -> list[FolderStatus]:
-    return [*view.folders, *view.proposed]
+def _open_rows(view: Overview) -> list[FolderStatus]:
+    return [row for row in view.rows if row.folder.state in (State.PROPOSED, State.ACTIVE) or row.waiting]
 
 
 def _show(db: Database, job: Job) -> list[FolderStatus]:
     """Returns the rows in the order of their numbers."""
-    view = overview(db, job)
+    view = Overview(db, job)
     unused = stand_ins(folders.load(db).values(), view.mode)
-    rows = [row for row in view.folders if row.waiting]
-    rows += [row for row in view.proposed if not row.folder.is_section and row.folder.id not in unused]
+    proposed = (r for r in view.rows if r.folder.state is State.PROPOSED and r.folder.id not in unused)
+    rows = {row for row in view.rows if row.waiting} | {row for row in proposed if not row.folder.is_section}
     total, sections = sum(row.waiting for row in rows), SECTIONS_WITH_MAIL | {r.folder.section for r in rows}
-    rows += [
-        r for r in _all_rows(view) if r.folder.is_section and r.folder.section in sections and not r.waiting
-    ]
+    rows |= {row for row in _open_rows(view) if row.folder.is_section and row.folder.section in sections}
     say()
     if total:
         say(f"gspfolder would file {count(total, 'message')} like this:")
@@ -67,13 +67,13 @@ def _show(db: Database, job: Job) -> list[FolderStatus]:
             show_branch(label)
             continue
         listed.append(row)
-        subjects = sample_subjects(db, row) or row.folder.patterns
-        show_branch(f"{label}  [{len(listed)}]", row.waiting, subjects)
+        show_branch(f"{label}  [{len(listed)}]", row.waiting, row.subjects or row.folder.patterns)
     say()
     noun = "keyword" if view.mode is Mode.KEYWORDS else view.mode.removesuffix("s")
     say(f"Each {noun} is made when it first gets mail, and more follow as other sorts of mail recur.")
-    later = Counter(hold.reason for _, hold in view.held if hold.is_temporary and not hold.needs_owner)
-    show_staying(replace(view, staying=view.staying - later))  # the tree has counted those
+    # The tree has counted the mail that only waits.
+    view.staying -= Counter(h.reason for _, h in view.plan.held if h.is_temporary and not h.needs_owner)
+    show_staying(view)
     return listed
 
 

@@ -6,12 +6,14 @@ import sys
 
 import typer
 
-from gspfolder.account.job import Job
+from gspfolder.account.job import LOGIN_STAMP, Job
 from gspfolder.cli.context import AccountOption, each_job, jobs
 from gspfolder.cli.output import say, tell
 from gspfolder.config import Account
 from gspfolder.errors import UsageError
 from gspfolder.imap import providers
+from gspfolder.imap.auth import consent, oauth, secrets
+from gspfolder.imap.connect import connect
 
 
 def login(ctx: typer.Context, account: AccountOption = None) -> None:
@@ -28,14 +30,12 @@ def login(ctx: typer.Context, account: AccountOption = None) -> None:
 
 def _log_in(job: Job) -> None:
     outcome = store_secret(job.name, job.account)
-    job.note_login()
+    job.stamp(LOGIN_STAMP)
     say(f"{job.name}: {outcome}")
 
 
 def store_secret(name: str, account: Account) -> str:
     """Ask for the secret and keep it once the server has accepted it. Returns a line for the user."""
-    from gspfolder.imap.auth import secrets
-    from gspfolder.imap.connect import connect
 
     if account.password_command or account.token_command:
         with connect(name, account):
@@ -64,8 +64,6 @@ def _password(account: Account) -> str:
 
 
 def _authorize(name: str, account: Account) -> None:
-    from gspfolder.imap.auth import consent, oauth
-    from gspfolder.imap.connect import connect
 
     question = "client secret of your OAuth app"
     client_secret = _ask(question).strip() if oauth.endpoints(account).needs_client_secret else None
@@ -81,13 +79,12 @@ def _authorize(name: str, account: Account) -> None:
 
 
 def _ask(what: str) -> str:
-    from gspfolder.imap.auth.secrets import first_line
 
     try:
         if sys.stdin.isatty():
             answer = getpass.getpass(f"Enter the {what}: ")
         else:
-            answer = first_line(sys.stdin.buffer.readline())
+            answer = secrets.first_line(sys.stdin.buffer.readline())
     except EOFError:
         answer = ""
     if not answer:

@@ -2,36 +2,17 @@
 
 import os
 import sys
+from importlib import import_module
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from gspfolder.account.errors import as_error
-from gspfolder.cli import (
-    check,
-    cluster,
-    demo,
-    digest,
-    evaluate,
-    explain,
-    forget,
-    init,
-    log,
-    login,
-    pause,
-    plan,
-    report,
-    run,
-    sieve,
-    status,
-    undo,
-    words,
-)
-from gspfolder.cli.context import Invocation
+from gspfolder.cli.context import Invocation, flag, option
 from gspfolder.cli.output import complain, say
-from gspfolder.collector import collect_less_often
 from gspfolder.logs import guard_standard_streams, start_logging
+from gspfolder.processes import collect_less_often
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -40,29 +21,11 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 
-_COMMANDS = (
-    demo.demo,
-    init.init,
-    login.login,
-    check.check,
-    plan.plan,
-    run.run,
-    status.status,
-    log.log,
-    digest.digest,
-    explain.explain,
-    report.report,
-    sieve.sieve,
-    undo.undo,
-    pause.pause,
-    pause.resume,
-    forget.forget,
-    cluster.cluster,
-    evaluate.evaluate,
-    words.words,
-)
-for command in _COMMANDS:
-    app.command()(command)
+# Each is a function in the module of its name, unless the module is given.
+_COMMANDS = """demo init login check plan run status log digest explain report sieve undo pause pause.resume
+    forget cluster evaluate words"""
+for path in (name.split(".") for name in _COMMANDS.split()):
+    app.command()(getattr(import_module(f"gspfolder.cli.{path[0]}"), path[-1]))
 
 
 def _show_version(asked: bool) -> None:
@@ -76,11 +39,9 @@ def _show_version(asked: bool) -> None:
 @app.callback()
 def _options(
     ctx: typer.Context,
-    config: Annotated[Path | None, typer.Option(metavar="FILE", help="The config file to use.")] = None,
-    debug: Annotated[bool, typer.Option("--debug", help="Log more, with tracebacks.")] = False,
-    _version: Annotated[
-        bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
-    ] = False,
+    config: Annotated[Path | None, option("FILE", "The config file to use.")] = None,
+    debug: Annotated[bool, flag("--debug", "Log more, with tracebacks.")] = False,
+    _: Annotated[bool, typer.Option("--version", callback=_show_version, help="Show the version.")] = False,
 ) -> None:
     """Sorts your IMAP mail into sections, and into folders that it finds and names.
 

@@ -8,15 +8,17 @@ import shutil
 import sys
 import textwrap
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import datetime
-from typing import TextIO
+from typing import Any, TextIO, TypeVar
 
 from gspfolder.logs import LoggedProgress, printable
 from gspfolder.progress import Progress
 
 SAMPLES = 2
+_TIMES = ("time", "arrived", "until", "since", "last_good_cycle")  # the JSON fields that hold a moment
+T = TypeVar("T")
 
 
 def say(text: str = "", lead: str = "") -> None:
@@ -34,7 +36,26 @@ def complain(text: str) -> None:
 
 
 def emit_json(value: object) -> None:
-    _print(json.dumps(value, indent=2))
+    def with_iso_times(fields: dict[str, Any]) -> dict[str, Any]:
+        for key in (key for key in _TIMES if isinstance(fields.get(key), float)):
+            fields[key] = datetime.fromtimestamp(int(fields[key])).astimezone().isoformat()
+        return fields
+
+    _print(json.dumps(json.loads(json.dumps(value), object_hook=with_iso_times), indent=2))
+
+
+def spaced(results: Iterable[T]) -> Iterator[T]:
+    """Prints an empty line between two."""
+    for number, result in enumerate(results):
+        if number:
+            say()
+        yield result
+
+
+def show_rows(rows: Mapping[str, Iterable[str | None]]) -> None:
+    for label, values in rows.items():
+        for number, value in enumerate(filter(None, values)):
+            say(value, f"  {'' if number else label:<12} ")
 
 
 def _print(text: str) -> None:
@@ -61,10 +82,6 @@ def count(number: int, noun: str) -> str:
 
 def moment(seconds: float | None) -> str:
     return "never" if seconds is None else time.strftime("%Y-%m-%d %H:%M", time.localtime(seconds))
-
-
-def iso(seconds: float | None) -> str | None:
-    return None if seconds is None else datetime.fromtimestamp(int(seconds)).astimezone().isoformat()
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[str | int | float]]) -> None:

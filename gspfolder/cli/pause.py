@@ -4,13 +4,13 @@ from typing import Annotated
 
 import typer
 
-from gspfolder.cli.context import AccountOption, each_account
+from gspfolder.cli.context import AccountOption, each_account, flag
 from gspfolder.cli.output import say
+from gspfolder.service import control
 
 
 def pause(ctx: typer.Context, account: AccountOption = None) -> None:
     """Stop filing until `resume`."""
-    from gspfolder.service import control
 
     for name in each_account(ctx, account, control.pause):
         say(f"{name}: paused until `gspfolder resume`.")
@@ -18,14 +18,13 @@ def pause(ctx: typer.Context, account: AccountOption = None) -> None:
 
 def resume(
     ctx: typer.Context,
-    refile: Annotated[bool, typer.Option("--refile", help="Also file the mail that undo put back.")] = False,
+    refile: Annotated[bool, flag("--refile", "Also file the mail that undo put back.")] = False,
     my_changes: Annotated[
-        bool, typer.Option("--my-changes", help="It is the same mailbox, and you deleted its mail.")
+        bool, flag("--my-changes", "It is the same mailbox, and you deleted its mail.")
     ] = False,
     account: AccountOption = None,
 ) -> None:
     """Go on filing after `pause`, `undo --all` or a change of mailbox."""
-    from gspfolder.service import control
 
     for name in each_account(ctx, account, lambda job: control.resume(job, refile, my_changes)):
         say(f"{name}: resumed. The next cycle files {'undone and ' if refile else ''}waiting mail.")

@@ -6,22 +6,22 @@ from typing import Annotated
 import typer
 
 from gspfolder.account.job import Job
-from gspfolder.cli.context import AccountOption, JsonOption, each_account, invocation
-from gspfolder.cli.output import count, emit_json, iso, progress, say, show_branch
+from gspfolder.cli.context import AccountOption, JsonOption, each_account, flag, invocation
+from gspfolder.cli.log import mail_json
+from gspfolder.cli.output import count, emit_json, progress, say, show_branch
 from gspfolder.cli.status import show_staying
-from gspfolder.reports.status import Overview, overview, sample_subjects
-from gspfolder.store import queries
-from gspfolder.store.database import Database, open_store
+from gspfolder.reports.status import Overview
+from gspfolder.service.cycle import backlog_preview, cycle
+from gspfolder.store.database import open_store
 
 
 def plan(
     ctx: typer.Context,
-    backlog: Annotated[bool, typer.Option("--backlog", help="Show sorting the old inbox mail too.")] = False,
+    backlog: Annotated[bool, flag("--backlog", "Show sorting the old inbox mail too.")] = False,
     account: AccountOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Show what `run` would do, without changing anything."""
-    from gspfolder.service.cycle import backlog_preview
 
     def one(job: Job) -> dict[str, object] | None:
         with ExitStack() as stack:
@@ -33,7 +33,7 @@ def plan(
             else:
                 dry_cycle(ctx, job)
                 db = stack.enter_context(open_store(job.database))
-            return (_as_json if as_json else _show)(db, overview(db, job))
+            return (_as_json if as_json else _show)(Overview(db, job))
 
     results = each_account(ctx, account, one)
     if as_json:
@@ -41,7 +41,6 @@ def plan(
 
 
 def dry_cycle(ctx: typer.Context, job: Job) -> None:
-    from gspfolder.service.cycle import cycle
 
     with progress() as report:
         result = cycle(job, report, write=False)
@@ -53,13 +52,13 @@ def report_problems(ctx: typer.Context, job: Job, problems: list[str]) -> None:
         invocation(ctx).fail(f"{job.name}: {text}", 1)
 
 
-def _show(db: Database, view: Overview) -> None:
+def _show(view: Overview) -> None:
     listed = [row for row in view.folders if row.due or row.later]
     verb = {"folders": "move", "labels": "label", "keywords": "tag"}[view.mode]
     when = " after `gspfolder resume`" if view.paused else ""
-    if view.due:
+    if due := sum(len(row.due) for row in listed):
         targets = count(sum(bool(row.due) for row in listed), view.mode.removesuffix("s"))
-        say(f"{view.name}: would {verb} {count(view.due, 'message')}{when}, using {targets}.")
+        say(f"{view.name}: would {verb} {count(due, 'message')}{when}, using {targets}.")
     else:
         say(f"{view.name}: nothing to file now.")
     if listed:
@@ -71,11 +70,11 @@ def _show(db: Database, view: Overview) -> None:
         notes = [] if row.folder.mailbox or row.folder.keyword else ["new"]
         notes += [f"{len(row.later):,} more later"] if row.later else []
         label += f"  [{', '.join(notes)}]" if notes else ""
-        show_branch(label, len(row.due), sample_subjects(db, row))
+        show_branch(label, len(row.due), row.subjects)
     show_staying(view)
 
 
-def _as_json(db: Database, view: Overview) -> dict[str, object]:
+def _as_json(view: Overview) -> dict[str, object]:
     folders = [
         {
             "name": row.title,
@@ -83,35 +82,19 @@ def _as_json(db: Database, view: Overview) -> dict[str, object]:
             "new": not (row.folder.mailbox or row.folder.keyword),
             "patterns": row.folder.patterns,
             "later": len(row.later),
-            "messages": [
-                {
-                    "message_id": line.message_id,
-                    "subject": line.subject,
-                    "confidence": round(one.confidence, 3),
-                }
-                for one in row.due
-                for line in queries.lines(db, [one.message])
-            ],
+            "messages": [mail_json(one.mail) | {"confidence": round(one.confidence, 3)} for one in row.due],
         }
         for row in view.folders
-        if row.due or row.later
+        if row.waiting
     ]
     held = [
-        {
-            "message_id": line.message_id,
-            "subject": line.subject,
-            "reason": hold.reason,
-            "needs_owner": hold.needs_owner,
-            "until": iso(hold.until if hold.is_temporary else None),
+        mail_json(one.mail)
+        | {
+            "reason": why.reason,
+            "needs_owner": why.needs_owner,
+            "until": why.until if why.is_temporary else None,
         }
-        for one, hold in view.held
-        for line in queries.lines(db, [one.message])
+        for one, why in view.plan.held
     ]
-    return {
-        "name": view.name,
-        "mode": view.mode,
-        "paused": view.paused,
-        "folders": folders,
-        "held": held,
-        "staying": view.staying,
-    }
+    account = {"name": view.name, "mode": view.mode, "paused": view.paused}
+    return account | {"folders": folders, "held": held, "staying": view.staying}

@@ -4,29 +4,28 @@ import json
 import os
 from collections import Counter
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from gspfolder.account.job import Job
 from gspfolder.cli.cluster import sort_files
-from gspfolder.cli.context import AccountOption, each_account, engine_settings
+from gspfolder.cli.context import AccountOption, each_account, engine_settings, flag, option
 from gspfolder.cli.output import say
 from gspfolder.cli.plan import dry_cycle
 from gspfolder.errors import UsageError
 from gspfolder.reports.html import Card, Chapter, Sample, account_chapter, render
-from gspfolder.reports.status import NO_FOLDER
 from gspfolder.store.database import read_store
+from gspfolder.store.queries import NO_FIT
+
+_PATHS = "Local mail, or the saved output of `cluster --json`."
 
 
 def report(
     ctx: typer.Context,
-    output: Annotated[Path, typer.Option("--output", "-o", metavar="FILE", help="The page to write.")],
-    paths: Annotated[
-        list[Path] | None,
-        typer.Argument(metavar="PATH", help="Local mail, or the saved output of `cluster --json`."),
-    ] = None,
-    plan: Annotated[bool, typer.Option("--plan", help="Look at the server first, as `plan` does.")] = False,
+    output: Annotated[Path, option("FILE", "The page to write.", "--output", "-o")],
+    paths: Annotated[list[Path] | None, typer.Argument(metavar="PATH", help=_PATHS)] = None,
+    plan: Annotated[bool, flag("--plan", "Look at the server first, as `plan` does.")] = False,
     account: AccountOption = None,
 ) -> None:
     """Write an HTML page on the folders and recent moves."""
@@ -44,9 +43,10 @@ def report(
     elif all(path.suffix.lower() == ".json" for path in paths):
         chapters = [_saved(path) for path in paths]
     else:
-        chapters = [_local(ctx, paths)]
+        settings = engine_settings(ctx)
+        chapters = [_local(", ".join(path.resolve().name for path in paths), sort_files(paths, settings))]
     if chapters:
-        _write_private(output, render(chapters))
+        _write_private(output, render("report.html", chapters=chapters))
         say(f"Wrote {output}.")
 
 
@@ -60,26 +60,14 @@ def _write_private(path: Path, text: str) -> None:
 
 def _saved(path: Path) -> Chapter:
     try:
-        result = json.loads(path.read_bytes())
-        cards = [
-            Card(
-                str(folder["name"]),
-                [Sample(str(message["subject"])) for message in folder["messages"]],
-                section=str(folder["section"]) if folder.get("section") else None,
-            )
-            for folder in result["folders"]
-        ]
-        return Chapter(path.stem, cards, +Counter({NO_FOLDER: len(result["unfiled"])}))
-    except (ValueError, KeyError, TypeError):
+        return _local(path.stem, json.loads(path.read_bytes()))
+    except (ValueError, KeyError, TypeError, AttributeError):
         raise UsageError(f"{path} is not the output of `gspfolder cluster --json`; write it again.") from None
 
 
-def _local(ctx: typer.Context, paths: list[Path]) -> Chapter:
-    folders, unfiled = sort_files(paths, engine_settings(ctx))
-    cards = [
-        Card(name, [Sample(message.subject, message.date) for message in mail.values()], section=section)
-        for (section, name), mail in folders.items()
-    ]
-    return Chapter(
-        ", ".join(path.resolve().name for path in paths), cards, +Counter({NO_FOLDER: len(unfiled)})
-    )
+def _local(name: str, result: dict[str, Any]) -> Chapter:
+    cards = []
+    for folder in result["folders"]:
+        mail = [Sample(str(one["subject"]), float(one.get("date") or 0)) for one in folder["messages"]]
+        cards.append(Card(str(folder["name"]), mail, section=str(folder.get("section") or "") or None))
+    return Chapter(name, cards, +Counter({NO_FIT: len(result["unfiled"])}))

@@ -8,19 +8,18 @@ import typer
 
 from gspfolder.account.errors import as_error, record_failure
 from gspfolder.account.job import Job
-from gspfolder.cli.context import AccountOption, JsonOption, each_account, invocation, jobs
+from gspfolder.cli.context import AccountOption, JsonOption, each_account, flag, invocation, jobs
 from gspfolder.cli.output import emit_json, progress, say, tell
 from gspfolder.cli.plan import report_problems
 from gspfolder.errors import UsageError
-from gspfolder.service.stopping import Stopped, stoppable
+from gspfolder.progress import Stopped, stoppable
+from gspfolder.service.cycle import cycle, summary
 
 
 def run(
     ctx: typer.Context,
-    once: Annotated[bool, typer.Option("--once", help="Run one cycle and exit.")] = False,
-    backlog: Annotated[
-        bool, typer.Option("--backlog", help="With --once, sort the old inbox mail too.")
-    ] = False,
+    once: Annotated[bool, flag("--once", "Run one cycle and exit.")] = False,
+    backlog: Annotated[bool, flag("--backlog", "With --once, sort the old inbox mail too.")] = False,
     account: AccountOption = None,
     as_json: JsonOption = False,
 ) -> None:
@@ -42,7 +41,6 @@ def run(
 
 
 def _once(ctx: typer.Context, account: str | None, as_json: bool, backlog: bool) -> None:
-    from gspfolder.service.cycle import cycle, summary
 
     def one_cycle(job: Job) -> dict[str, object]:
         try:

@@ -34,8 +34,8 @@ def _print_script(job: Job, paste: Paste | None) -> None:
     from gspfolder.reports import sieve
 
     with read_store(job.database) as db, progress() as report:
-        result = sieve.sieve(db, job, report, paste)
+        script, summary = sieve.sieve(db, job, report, paste)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")  # Sieve is UTF-8 in every locale
-    typer.echo(result.script, nl=False)
-    tell(result.summary)
+    typer.echo(script, nl=False)
+    tell(summary)

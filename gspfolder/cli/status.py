@@ -1,17 +1,15 @@
 """gspfolder status: health and folders, from the store alone."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Annotated
+from dataclasses import asdict
+from typing import Annotated
 
 import typer
 
-from gspfolder.cli.context import AccountOption, JsonOption, each_account, invocation
-from gspfolder.cli.output import count, emit_json, iso, moment, say, table
-
-if TYPE_CHECKING:
-    from gspfolder.account.job import Job
-    from gspfolder.reports.status import Overview
+from gspfolder.account.job import Job
+from gspfolder.cli.context import AccountOption, JsonOption, each_account, flag, invocation
+from gspfolder.cli.output import count, emit_json, moment, say, spaced, table
+from gspfolder.reports.status import Health, Overview
+from gspfolder.store.database import read_store
 
 _HEADLINES = {
     "stale": "stale, no cycle has run lately; start the service or `gspfolder run`",
@@ -22,17 +20,15 @@ _HEADLINES = {
 
 def status(
     ctx: typer.Context,
-    check: Annotated[bool, typer.Option("--check", help="Exit 1 unless every account is healthy.")] = False,
+    check: Annotated[bool, flag("--check", "Exit 1 unless every account is healthy.")] = False,
     account: AccountOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Show the health, the folders and the waiting mail."""
-    from gspfolder.reports.status import Health, overview
-    from gspfolder.store.database import read_store
 
     def one(job: Job) -> Overview:
         with read_store(job.database) as db:
-            return overview(db, job)
+            return Overview(db, job)
 
     views = list(each_account(ctx, account, one).values())
     if check and any(view.health is not Health.HEALTHY for view in views):
@@ -40,10 +36,8 @@ def status(
     if as_json:
         emit_json({"accounts": [_as_json(view) for view in views]})
         return
-    for view in views:
+    for view in spaced(views):
         _show(view)
-        if view is not views[-1]:
-            say()
 
 
 def _show(view: Overview) -> None:
@@ -53,41 +47,37 @@ def _show(view: Overview) -> None:
     if view.last_error:
         say(f"{moment(view.last_error.time)}  {view.last_error.text}", "Last error:      ")
     if view.doubled:
-        say(
-            f"{count(view.doubled, 'message')}, by another client or a restore. Both copies are kept.",
-            "In two folders:  ",
-        )
+        doubled = count(view.doubled, "message")
+        say(f"{doubled}, by another client or a restore. Both copies are kept.", "In two folders:  ")
     if view.folders:
         say()
-        rows = (
-            (row.size, row.waiting, label) if row else (0, 0, label) for label, row in view.tree(view.folders)
-        )
+        rows = ((r.size, r.waiting, label) if r else (0, 0, label) for label, r in view.tree(view.folders))
         table(("  Filed", "Waiting", view.mode.removesuffix("s").capitalize()), rows)
     if view.switched_off or view.limit:
         say()
     if view.limit:
         say(f"No new folder is made, because {view.limit}.")
     for off in view.switched_off:
-        say(f"{off.title} takes no new mail, because {off.reason}. {off.advice}")
+        say(f"{off.name} takes no new mail, because {off.reason}. {off.advice}")
     show_staying(view)
 
 
 def show_staying(view: Overview) -> None:
-    if view.coming_back:
-        say(f"The next cycle brings back {count(view.coming_back, 'message')} that Sieve filed.")
+    if view.plan.coming_back:
+        say(f"The next cycle brings back {count(len(view.plan.coming_back), 'message')} that Sieve filed.")
     if view.staying:
         say()
         table(("Staying", "Because"), ((size, reason) for reason, size in view.staying.most_common()))
 
 
 def _as_json(view: Overview) -> dict[str, object]:
-    error = view.last_error and {"time": iso(view.last_error.time), "text": view.last_error.text}
+    error = view.last_error and view.last_error._asdict()
     return {
         "name": view.name,
         "mode": view.mode,
         "health": view.health,
         "paused": view.paused,
-        "last_good_cycle": iso(view.last_good),
+        "last_good_cycle": view.last_good,
         "last_error": error,
         "folders": [
             {
@@ -96,13 +86,11 @@ def _as_json(view: Overview) -> dict[str, object]:
                 "messages": s.size,
                 "waiting": s.waiting,
                 "patterns": s.folder.patterns,
-                "outside_parent": s in view.outside,
+                "outside_parent": s.folder.out_of_reach(view.mode),
             }
             for s in view.folders
         ],
-        "switched_off": [
-            {"name": off.title, "reason": off.reason, "advice": off.advice} for off in view.switched_off
-        ],
+        "switched_off": list(map(asdict, view.switched_off)),
         "folder_limit": view.limit,
         "staying": view.staying,
         "in_two_folders": view.doubled,

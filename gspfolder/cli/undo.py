@@ -5,20 +5,29 @@ from typing import Annotated
 import typer
 
 from gspfolder.account.job import Job
-from gspfolder.cli.context import AccountOption, SinceOption, YesOption, confirm, each_job, jobs, parse_since
+from gspfolder.cli.context import (
+    AccountOption,
+    SinceOption,
+    YesOption,
+    confirm,
+    each_job,
+    flag,
+    jobs,
+    option,
+    parse_since,
+)
 from gspfolder.cli.output import count, moment, progress, say
 from gspfolder.cli.plan import report_problems
 from gspfolder.errors import UsageError
+from gspfolder.service import undo as service
 
 
 def undo(
     ctx: typer.Context,
-    last: Annotated[bool, typer.Option("--last", help="What the last cycle filed.")] = False,
+    last: Annotated[bool, flag("--last", "What the last cycle filed.")] = False,
     since: SinceOption = None,
-    folder: Annotated[
-        str | None, typer.Option(metavar="NAME", help="What was filed into this folder or section.")
-    ] = None,
-    everything: Annotated[bool, typer.Option("--all", help="Everything. Also pauses filing.")] = False,
+    folder: Annotated[str | None, option("NAME", "What was filed into this folder or section.")] = None,
+    everything: Annotated[bool, flag("--all", "Everything. Also pauses filing.")] = False,
     yes: YesOption = False,
     account: AccountOption = None,
 ) -> None:
@@ -27,7 +36,6 @@ def undo(
     Mail that you have moved since stays where you put it. Undone mail is filed again only after
     `gspfolder resume --refile`.
     """
-    from gspfolder.service import undo as service
 
     if sum((last, since is not None, bool(folder), everything)) != 1:
         raise UsageError("Say what to undo with one of --last, --since TIME, --folder NAME and --all.")

@@ -1,22 +1,15 @@
 """gspfolder words: what a local mailbox teaches about its own language."""
 
-from __future__ import annotations
-
-from collections import Counter
-from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
-from gspfolder.cli.context import JsonOption
+from gspfolder.cli.context import JsonOption, option
 from gspfolder.cli.local_mail import stream
 from gspfolder.cli.output import count, emit_json, excerpt, progress, say, table
 from gspfolder.errors import UsageError
 from gspfolder.mail.message import Message
-
-if TYPE_CHECKING:
-    from gspfolder.text.collocations import Collocations
 
 SAMPLE_MESSAGES = 20_000
 SHOWN = 15
@@ -24,38 +17,19 @@ POSITIONS = ("L5", "L4", "L3", "L2", "L1", "R1", "R2", "R3", "R4", "R5")
 
 
 def words(
-    path: Annotated[
-        Path, typer.Argument(metavar="PATH", help="A Maildir, an mbox or a tree of message files.")
-    ],
-    word: Annotated[
-        str | None,
-        typer.Option("--word", "-w", metavar="WORD", help="Show its neighbours and similar words."),
-    ] = None,
+    path: Annotated[Path, typer.Argument(metavar="PATH", help="A Maildir, an mbox or message files.")],
+    word: Annotated[str | None, option("WORD", "Show the words that go with it.", "--word", "-w")] = None,
     as_json: JsonOption = False,
 ) -> None:
     """Show the words and footers that sorting ignores in local mail."""
     from gspfolder.text import tokens
-    from gspfolder.text.banners import Banners
-    from gspfolder.text.collocations import Collocations
-    from gspfolder.text.stoplist import stop_words
-    from gspfolder.text.word_statistics import zipf_profile
+    from gspfolder.text.word_statistics import describe
 
     asked = tokens.words(word or "")
     if word is not None and len(asked) != 1:
         raise UsageError(f"--word takes a single word, and {word!r} is not one.")
     total, messages = _read(path)
-    banners = Banners.learn(messages)
-    cleaned = banners.cut(messages)
-    collocations = Collocations(tokens.words(text) for mail in cleaned for text in (mail.text, mail.quoted))
-    cuts = Counter(filter(None, banners.found(messages)))
-    result: dict[str, Any] = {
-        "messages": total,
-        "sampled": len(messages),
-        "profile": asdict(zipf_profile(collocations.frequency)),
-        "stop_list": stop_words(cleaned),
-        "banners": [{"text": text, "messages": times} for text, times in cuts.most_common() if times > 1],
-        "word": _neighbours(collocations, asked[0]) if asked else None,
-    }
+    result: dict[str, Any] = {"messages": total} | describe(messages, asked[0] if asked else None)
     if as_json:
         emit_json(result)
     elif asked:
@@ -65,7 +39,7 @@ def words(
 
 
 def _read(path: Path) -> tuple[int, list[Message]]:
-    from gspfolder.text.sample import sample
+    from gspfolder.text.hashes import sample
 
     total = 0
     kept: list[Message] = []
@@ -80,23 +54,6 @@ def _read(path: Path) -> tuple[int, list[Message]]:
     return total, sample(kept, SAMPLE_MESSAGES)
 
 
-def _neighbours(collocations: Collocations, word: str) -> dict[str, Any]:
-    from gspfolder.text.word_statistics import most_similar
-
-    if word not in collocations.index:
-        return {"word": word, "frequency": 0, "collocates": [], "similar": []}
-    collocates = collocations.collocates(word)
-    if len(collocates) < SHOWN:  # a rare word, or a small mailbox
-        collocates = collocations.collocates(word, minimum=3)
-    similar = most_similar(collocations, word)
-    return {
-        "word": word,
-        "frequency": int(collocations.frequency[collocations.index[word]]),
-        "collocates": [asdict(collocate) for collocate in collocates[:SHOWN]],
-        "similar": [{"word": other, "similarity": score} for other, score in similar[:SHOWN]],
-    }
-
-
 def _show_mailbox(result: dict[str, Any]) -> None:
     profile = result["profile"]
     say(f"{count(result['messages'], 'message')}; learned from {result['sampled']:,} distinct ones.")
@@ -104,15 +61,11 @@ def _show_mailbox(result: dict[str, Any]) -> None:
     say(f"The 100 most frequent make up {profile['top_100_share']:.0%} of the text.")
     say()
     say("Zipf profile: word frequencies against the law that ordinary text follows")
-    table(
-        ["rank", "frequency against Zipf's law"],
-        ([r, f"{e:+.0%}"] for r, e in profile["rank_errors"].items()),
-    )
+    errors, shares = profile["rank_errors"].items(), profile["rare_shares"].items()
+    table(["rank", "frequency against Zipf's law"], ([rank, f"{error:+.0%}"] for rank, error in errors))
     say()
-    shares = profile["rare_shares"].items()
-    table(
-        ["times seen", "words", "expected"], ([f, f"{s:.1%}", f"{1 / (f * (f + 1)):.1%}"] for f, s in shares)
-    )
+    rows = ([times, f"{share:.1%}", f"{1 / (times * (times + 1)):.1%}"] for times, share in shares)
+    table(["times seen", "words", "expected"], rows)
     say()
     say(f"Stop list: {count(len(result['stop_list']), 'word')} too common to tell mail apart")
     say(" ".join(result["stop_list"]) or "Too little text to learn from.", "  ")

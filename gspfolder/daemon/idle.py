@@ -8,14 +8,14 @@ from collections.abc import Callable
 from gspfolder.account.errors import as_error
 from gspfolder.account.job import Job
 from gspfolder.errors import SignInRefused, Throttled
+from gspfolder.imap import internals
 from gspfolder.imap.layout import Layout
 from gspfolder.imap.server import Server, open_server
 
 RENEW = 60.0  # each renewal also proves that the link is alive
 MOST_MAILBOXES = 3  # each takes a connection, and providers allow about ten
 TIMEOUT = 20.0  # for an answer, before the link counts as dead
-SHORTEST_BACKOFF = 1.0
-LONGEST_BACKOFF = 300.0
+SHORTEST_BACKOFF, LONGEST_BACKOFF = 1.0, 300.0
 
 log = logging.getLogger(__name__)
 
@@ -57,5 +57,5 @@ def _watch(server: Server, name: str, wake: Callable[[], None]) -> None:
         # Also on a new connection, for what arrived while there was none.
         if seen != (seen := (selected.validity, selected.next_uid or selected.exists)):
             wake()
-        server.idle(RENEW)
+        server.call("IDLE", internals.idle, server.client, RENEW)
         time.sleep(max(began + 1 - time.monotonic(), 0))  # a chatty server must not make this spin

@@ -23,27 +23,24 @@ def nothing_to_do(job: Job) -> bool:
     """
     job.require_store()
     try:
-        return _nothing_to_do(job)
+        with open_store(job.database) as db:
+            return _server_unchanged(job, db) and _nothing_is_due(job, db)
     except sqlite3.DatabaseError as error:
         if not is_damage(error):
             raise
         return False  # a cycle repairs the store
 
 
-def _nothing_to_do(job: Job) -> bool:
-    with open_store(job.database) as db:
-        if not _server_unchanged(job, db):
-            return False
-        state, now = AccountState(db), time.time()
-        clock_went_back = now < (state.last_good or 0)
-        due = state.next_due <= now or clock_went_back or state.resumed or journal.unsettled(db)
-        if due or state.setup != job.setup:
-            return False
-        with db:
-            state.note_good_cycle(now)
-            state.last_look = now
-        log.debug("%s: nothing new", job.name)
-        return True
+def _nothing_is_due(job: Job, db: Database) -> bool:
+    state, now = AccountState(db), time.time()
+    in_time = (state.last_good or 0) <= now < state.next_due  # the clock may have gone back
+    if not in_time or state.resumed or journal.unsettled(db) or state.setup != job.setup:
+        return False
+    with db:
+        state.note_good_cycle(now)
+        state.last_look = now
+    log.debug("%s: nothing new", job.name)
+    return True
 
 
 def _server_unchanged(job: Job, db: Database) -> bool:

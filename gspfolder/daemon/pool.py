@@ -3,16 +3,15 @@
 import logging
 import signal
 import subprocess
-import sys
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from multiprocessing.connection import Connection, Pipe
+from multiprocessing.connection import Connection
 
+from gspfolder import processes
 from gspfolder.account.job import Job
-from gspfolder.daemon.worker import Failure, Step
-from gspfolder.processes import blocking
+from gspfolder.daemon.worker import Failure, work
 
 WORKERS = 2
 TIME_LIMIT = 30.0  # after this long, a cycle that can be resumed goes to the end of the queue
@@ -50,9 +49,7 @@ class Pool:
         self._threads.shutdown(cancel_futures=True)
 
     def _run_worker(self, job: Job) -> Failure | None:
-        ours, theirs = Pipe()
-        with theirs:
-            worker = _start_worker(theirs.fileno())
+        worker, ours = processes.start(work, signal.SIGINT)
         try:
             ours.send((job, log.isEnabledFor(logging.DEBUG)))
             return self._follow(job, ours)
@@ -73,23 +70,16 @@ class Pool:
                 )
             if not pipe.poll(0.25):
                 continue
-            message: Step | Failure | None = pipe.recv()
-            if not isinstance(message, Step):
+            message: tuple[str, bool] | Failure | None = pipe.recv()
+            if not isinstance(message, tuple):
                 return message
-            stage, progressed = message.stage, time.monotonic()
+            (stage, resumable), progressed = message, time.monotonic()
             others_wait = len(self._accounts) > WORKERS
-            if others_wait and message.resumable and progressed - began > TIME_LIMIT:
+            if others_wait and resumable and progressed - began > TIME_LIMIT:
                 log.info("%s: %s: waits for its turn", job.name, stage)
                 raise _OutOfTime
             pipe.send(None)
         return None
-
-
-def _start_worker(descriptor: int) -> subprocess.Popen[bytes]:
-    """Not through multiprocessing, whose resource tracker would stay behind and cost 12 MB at rest."""
-    code = f"import sys; sys.path = {sys.path}; from gspfolder.daemon.worker import work; work({descriptor})"
-    with blocking(signal.SIGINT):  # Ctrl-C reaches the worker too, but the daemon decides
-        return subprocess.Popen([sys.executable, "-c", code], stdin=subprocess.DEVNULL, pass_fds=[descriptor])
 
 
 def _await_exit(worker: subprocess.Popen[bytes]) -> int:

@@ -4,7 +4,6 @@ import gc
 import logging
 import math
 import signal
-import sys
 import threading
 import time
 from collections.abc import Sequence
@@ -15,11 +14,12 @@ from apscheduler.executors.pool import ThreadPoolExecutor
 from apscheduler.schedulers.background import BackgroundScheduler
 
 from gspfolder.account.errors import as_error, record_failure
-from gspfolder.account.job import Job
+from gspfolder.account.job import DAEMON_STAMP, Job
 from gspfolder.daemon import idle, systemd
 from gspfolder.daemon.poll import nothing_to_do
 from gspfolder.daemon.pool import STALLED, Pool
 from gspfolder.daemon.worker import Failure
+from gspfolder.logs import duration
 from gspfolder.store.database import make_private_directory
 
 FIRST_RETRY = 5.0
@@ -32,9 +32,7 @@ log = logging.getLogger(__name__)
 
 def uptime() -> float:
     """Seconds on a clock that cannot be set and, unlike time.monotonic, counts a suspend."""
-    if sys.platform == "linux":
-        return time.clock_gettime(time.CLOCK_BOOTTIME)
-    return time.clock_gettime(time.CLOCK_MONOTONIC)
+    return time.clock_gettime(getattr(time, "CLOCK_BOOTTIME", time.CLOCK_MONOTONIC))
 
 
 def retry_after(failure: Failure, failures: int, interval: float) -> float:
@@ -63,13 +61,8 @@ class AccountRunner:
         self._reported_hung = False
         self._login = job.last_login()
         # A second instance waits for the first, so mail that arrives during a cycle gets one of its own.
-        self._scheduled = scheduler.add_job(
-            self._run,
-            "interval",
-            seconds=job.account.interval,
-            next_run_time=datetime.now(UTC),
-            max_instances=2,
-        )
+        timing = {"seconds": job.account.interval, "next_run_time": datetime.now(UTC)}
+        self._scheduled = scheduler.add_job(self._run, "interval", max_instances=2, **timing)
 
     def start_listening(self) -> None:
         for position in range(min(len(self.job.account.watch), idle.MOST_MAILBOXES)):
@@ -124,7 +117,7 @@ class AccountRunner:
         try:
             if not self.job.resident:
                 make_private_directory(self.job.state_dir)
-                self.job.note_daemon()
+                self.job.stamp(DAEMON_STAMP)
                 self.job = replace(self.job, resident=True)
             elif not self.job.database.exists() and not self.job.forgotten:
                 log.warning("%s: The store is gone. A new one cannot undo earlier moves.", self.job.name)
@@ -153,15 +146,11 @@ class AccountRunner:
             self.job = replace(self.job, resident=False)
             return
         self.wake()
-        self._report(failure.text, f" Next try in {_duration(delay)}.")
+        self._report(failure.text, f" Next try in {duration(delay)}.")
 
     def _report(self, text: str, next_try: str = "") -> None:
         log.error("%s: %s%s", self.job.name, text, next_try)
         record_failure(self.job, text)
-
-
-def _duration(seconds: float) -> str:
-    return f"{seconds / 60:.0f} min" if seconds > 90 else f"{seconds:.0f} s"
 
 
 def serve(jobs: Sequence[Job]) -> None:

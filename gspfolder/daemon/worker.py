@@ -1,11 +1,10 @@
 """The worker: a process that runs one cycle, so that the engine's memory is given back when it ends.
 
-At each report of progress it sends the daemon a Step and waits for a reply. If the daemon closes the pipe
-instead, the cycle stops. The last message is a Failure or None.
+At each report of progress it sends the daemon the stage and whether stopping there loses no work. Then it
+waits for a reply, and stops if the daemon closes the pipe instead. The last message is a Failure or None.
 """
 
 import logging
-import os
 import signal
 from contextlib import suppress
 from dataclasses import dataclass
@@ -13,19 +12,12 @@ from multiprocessing.connection import Connection
 
 from gspfolder.account.errors import as_error
 from gspfolder.account.job import Job
-from gspfolder.collector import collect_less_often
 from gspfolder.errors import GspfolderError, SignInRefused, Throttled
 from gspfolder.logs import LoggedProgress, guard_standard_streams, start_logging
-from gspfolder.progress import RESUMABLE, Progress
-from gspfolder.service.stopping import Stopped, stoppable
+from gspfolder.processes import collect_less_often
+from gspfolder.progress import RESUMABLE, Progress, Stopped, stoppable
 
 log = logging.getLogger(__name__)
-
-
-@dataclass(frozen=True)
-class Step:
-    stage: str
-    resumable: bool  # the work so far is in the store, so stopping here loses none of it
 
 
 @dataclass(frozen=True)
@@ -41,12 +33,10 @@ class Failure:
         return cls(str(problem), isinstance(problem, SignInRefused), wait)
 
 
-def work(descriptor: int) -> None:
+def work(pipe: Connection) -> None:
     """The process's entry point."""
     guard_standard_streams()
     collect_less_often()
-    os.set_inheritable(descriptor, False)  # or a child that outlives this process would hide its death
-    pipe = Connection(descriptor)
     job, debug = pipe.recv()
     start_logging(debug)
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # for the processes that this one starts
@@ -55,7 +45,7 @@ def work(descriptor: int) -> None:
     def report(stage: str, done: int, total: int) -> None:
         log_progress(stage, done, total)
         try:
-            pipe.send(Step(stage, resumable=done > 0 and stage.startswith(RESUMABLE)))
+            pipe.send((stage, done > 0 and stage.startswith(RESUMABLE)))
             pipe.recv()
         except (EOFError, OSError):
             raise Stopped from None

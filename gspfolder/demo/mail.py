@@ -3,21 +3,19 @@
 import re
 import tomllib
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import datetime, timedelta
 from email.mime.text import MIMEText
 from email.utils import format_datetime
 from html import escape
 from importlib.resources import files
 from random import Random
+from typing import Any
 
 DAYS = 180
 OWNER = "Sam Rivera <sam@example.org>"
 
 _CHOICE = re.compile(r"<([^<>]*\|[^<>]*)>")
-_PAGE = (
-    "<html><head><style>td {{ font-family: sans-serif }}</style></head><body><table>{}</table></body></html>"
-)
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,6 +39,7 @@ class _Series:
     automatic: bool = False
     discussion: bool = False
     replies: int = 0
+    unread: bool = False
 
 
 @dataclass
@@ -64,25 +63,13 @@ class _Writer:
                 quote = f"{sender} wrote:\n" + "\n".join(f"> {line}" for line in text.splitlines())
                 sent = min(self.now, sent + timedelta(hours=self.random.uniform(1, 20)))
 
-    def personal(self, name: str, subject: str, text: str) -> DemoMail:
-        sender = f"{name} <{name.lower().replace(' ', '.')}@example.com>"
-        sent = self.now - timedelta(days=self.random.uniform(0, DAYS))
-        return self._mail(_Series(1, [], [], ""), sender, subject, f"{text}\n\n{name.split()[0]}", sent, [])
-
-    def rare(self, sender: str, subject: str, text: str, bulk: bool) -> Iterator[DemoMail]:
-        """From a firm that writes once or twice in half a year."""
-        series = _Series(1, [], [], "", html=True, bulk=bulk, automatic=not bulk)
-        for number in range(self.random.randint(1, 2)):
-            sent = self.now - timedelta(days=self.random.uniform(2, DAYS))
-            values = self._values(sent, number)
-            body = self._fill(text, values) + "\nUnsubscribe from these emails." * bulk
+    def single(self, mail: list[list[str]], days: list[int], **headers: Any) -> Iterator[DemoMail]:
+        """Each is a sender, a subject and a text, and comes once, at an age between these days."""
+        for sender, subject, text in mail:
+            sent = self.now - timedelta(days=self.random.uniform(*days))
+            series, values = _Series(1, [], [], "", **headers), self._values(sent, 0)
+            body = "\n".join((self._fill(text, values), series.footer))
             yield self._mail(series, sender, self._fill(subject, values), body, sent, [])
-
-    def urgent(self, sender: str, subject: str, text: str) -> DemoMail:
-        """Unread, and old enough that it would have been filed if it did not need the owner."""
-        sent = self.now - timedelta(days=self.random.uniform(8, 14))
-        mail = self._mail(_Series(1, [], [], "", automatic=True), sender, subject, text, sent, [])
-        return replace(mail, seen=False, flagged=False)
 
     def _values(self, sent: datetime, number: int) -> dict[str, str]:
         pick = self.random.randint
@@ -112,7 +99,7 @@ class _Writer:
         sent = sent.replace(microsecond=0)
         domain = sender.rstrip(">").partition("@")[2]
         if series.html:
-            body = _PAGE.format("".join(f"\n<tr><td>{escape(line)}</td></tr>" for line in body.splitlines()))
+            body = "<html><body>" + "".join(f"\n<p>{escape(line)}</p>" for line in body.splitlines())
         mail = MIMEText(body + "\n", "html" if series.html else "plain")
         mail["From"], mail["To"], mail["Date"] = sender, series.to, format_datetime(sent)
         mail["Subject"] = subject
@@ -122,9 +109,8 @@ class _Writer:
         if series.discussion:
             mail["List-Id"], mail["List-Post"] = f"<{series.to.replace('@', '.')}>", f"<mailto:{series.to}>"
         if series.discussion or series.bulk:
-            mail["List-Unsubscribe"] = (
-                f"<https://{series.to.partition('@')[2] if series.discussion else domain}/leave>"
-            )
+            host = series.to.partition("@")[2] if series.discussion else domain
+            mail["List-Unsubscribe"] = f"<https://{host}/leave>"
         if series.bulk:
             mail["Precedence"] = "bulk"
         elif series.automatic:
@@ -132,8 +118,8 @@ class _Writer:
         else:
             mail["User-Agent"] = "Mozilla Thunderbird"
         thread.append(mail["Message-ID"])
-        seen = self.random.random() < (0.9 if self.now - sent > timedelta(days=3) else 0.3)
-        flagged = not series.bulk and self.random.random() < 0.015
+        seen = not series.unread and self.random.random() < (0.9 if (self.now - sent).days >= 3 else 0.3)
+        flagged = not (series.bulk or series.unread) and self.random.random() < 0.015
         return DemoMail(mail.as_bytes(policy=mail.policy.clone(linesep="\r\n")), sent, seen, flagged)
 
 
@@ -142,9 +128,5 @@ def generate(now: datetime, seed: int = 0) -> list[DemoMail]:
     script = tomllib.loads(files(__package__).joinpath("mail.toml").read_text(encoding="utf-8"))
     writer = _Writer(now, Random(seed), script["values"])
     inbox = [mail for series in script["series"] for mail in writer.series(_Series(**series))]
-    inbox += (writer.personal(*mail) for mail in script["personal"]["mail"])
-    for name, bulk in (("notices", False), ("mailings", True)):
-        for sender, subject, text in script["rare"][name]:
-            inbox += writer.rare(sender, subject, text, bulk)
-    inbox += (writer.urgent(*mail) for mail in script["urgent"]["mail"])
+    inbox += (mail for group in script["single"] for mail in writer.single(**group))
     return sorted(inbox, key=lambda mail: mail.arrived)

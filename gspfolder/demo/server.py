@@ -45,6 +45,5 @@ def deliver(port: int, mailbox: Iterable[DemoMail]) -> None:
         client.socket().setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         client.login(USER, PASSWORD)
         for mail in mailbox:
-            client.append(
-                "INBOX", mail.raw, [r"\Seen"] * mail.seen + [r"\Flagged"] * mail.flagged, mail.arrived
-            )
+            flags = [r"\Seen"] * mail.seen + [r"\Flagged"] * mail.flagged
+            client.append("INBOX", mail.raw, flags, mail.arrived)

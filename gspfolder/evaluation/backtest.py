@@ -1,45 +1,31 @@
 """How well the owner's own folders could be filed into, tried on the owner's own past."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from gspfolder import parameters
+from gspfolder.arrays import Floats, Mask
 from gspfolder.evaluation import hierarchy
 from gspfolder.evaluation.scores import share
-from gspfolder.features.arrays import Floats, Mask
 from gspfolder.features.corpus import Corpus
 from gspfolder.learning.classifier import Classifier, Guess
 from gspfolder.mail.message import Message
 from gspfolder.progress import Progress, no_progress
 from gspfolder.settings import Settings
-from gspfolder.text.hashes import content_hash
-from gspfolder.text.sample import is_instructive
+from gspfolder.text.hashes import content_hash, is_instructive
 
 
-@dataclass(frozen=True, slots=True)
-class Trial:
-    tested: int = 0
-    right: int = 0  # of the best guesses, sure or not
-    filed: int = 0
-    filed_right: int = 0
+class Trial(NamedTuple):
+    accuracy: float  # of the best guesses, sure or not
+    precision: float  # of those that are sure enough to be filed
+    coverage: float
 
     @classmethod
     def of(cls, right: Mask, margins: Floats) -> "Trial":
-        return cls(len(right), int(right.sum()), int((margins >= 0).sum()), int(right[margins >= 0].sum()))
-
-    @property
-    def accuracy(self) -> float:
-        return share(self.right, self.tested)
-
-    @property
-    def precision(self) -> float:
-        return share(self.filed_right, self.filed)
-
-    @property
-    def coverage(self) -> float:
-        return share(self.filed, self.tested)
+        filed, tested = right[margins >= 0].tolist(), len(right)
+        return cls(share(int(right.sum()), tested), share(sum(filed), len(filed)), share(len(filed), tested))
 
 
 def outcomes(
@@ -56,9 +42,9 @@ def outcomes(
     exist yet counts as got wrong. Of a long history, the latest part is tried.
     `by_node` tries the classifier per node instead of the flat one.
     """
-    history = sorted(
-        zip(messages, folders, strict=True), key=lambda p: (p[0].date or 0, content_hash(p[0]), p[1])
-    )[-parameters.OWN_FOLDER_SAMPLE :]
+    pairs = zip(messages, folders, strict=True)
+    history = sorted(pairs, key=lambda p: (p[0].date or 0, content_hash(p[0]), p[1]))
+    history = history[-parameters.OWN_FOLDER_SAMPLE :]
     ids = {path: id_ for id_, path in enumerate(sorted(set(folders)))}
     guesses: list[Guess] = []
     truth: list[int] = []
@@ -72,9 +58,8 @@ def outcomes(
         new = corpus.vectors_of([message for message, _ in history[start:end]])
         if by_node:
             paths, leads = hierarchy.grow(corpus.vectors, [path for _, path in past]).classify(new)
-            guesses += map(
-                Guess, (ids.get(path, -1) for path in paths), leads - parameters.OWN_CAUTIOUS_MARGIN
-            )
+            leads -= parameters.OWN_CAUTIOUS_MARGIN
+            guesses += map(Guess, (ids.get(path, -1) for path in paths), leads)
         else:
             labels, ones = np.array([ids[path] for _, path in past]), np.ones(len(past))
             flat = Classifier.train(corpus.vectors, labels, ones, (), ids.values(), np.isnan(corpus.days))

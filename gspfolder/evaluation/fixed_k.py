@@ -11,9 +11,9 @@ from itertools import chain, count
 import numpy as np
 
 from gspfolder import parameters
+from gspfolder.arrays import Ints, Rows, by_label, means
 from gspfolder.errors import UsageError
 from gspfolder.evaluation import paper
-from gspfolder.features.arrays import Ints, Rows, by_label, means
 from gspfolder.features.corpus import Corpus
 from gspfolder.features.threads import threads
 from gspfolder.learning.clustering import agglomerate, keeping_every_label
@@ -30,11 +30,7 @@ from gspfolder.sections.authors import Author
 from gspfolder.settings import Method, Settings
 from gspfolder.text.hashes import content_hash
 
-_SECTIONS = {
-    Author.PERSON: Section.CONVERSATIONS,
-    Author.MACHINE: Section.NOTIFICATIONS,
-    Author.LIST: Section.LISTS,
-}
+_SECTIONS = (Section.CONVERSATIONS, Section.NOTIFICATIONS, Section.LISTS)  # by Author
 
 
 class FixedK:
@@ -46,9 +42,7 @@ class FixedK:
         hashes = np.array(list(map(content_hash, messages)), np.uint64)
         _, first, self._copies = np.unique(hashes, return_index=True, return_inverse=True)
         if k > len(first):
-            raise UsageError(
-                f"Cannot make {k} clusters of {len(first)} distinct messages. Give a smaller --k."
-            )
+            raise UsageError(f"Cannot make {k} clusters of {len(first)} distinct messages. Lower --k.")
         distinct = [messages[row] for row in first.tolist()]
         self.corpus = Corpus.read(distinct[: parameters.FIXED_K_SAMPLE], settings, progress)
         self._rest = distinct[parameters.FIXED_K_SAMPLE :]
@@ -82,9 +76,8 @@ class FixedK:
         if method is not Method.DEFAULT:
             self._progress(f"Clustering by {method}", 0, 0)
             classes = [] if method is Method.KMEANS else list(self._pseudo_classes.values())
-            return (paper.gsp_pcl if method is Method.GSP_PCL else paper.k_means)(
-                self._words, classes, self._k, seed
-            )
+            cluster = paper.gsp_pcl if method is Method.GSP_PCL else paper.k_means
+            return cluster(self._words, classes, self._k, seed)
         rows, settings = np.arange(len(corpus.documents)), replace(self._settings, seed=seed)
         clusters = agglomerate(corpus, rows, settings, self._progress, self._k).cut_into(self._k)
         svm, thread = self._svm(clusters), threads(corpus.documents)
@@ -131,6 +124,5 @@ def _first_free(candidates: Iterable[str], taken: Iterable[str]) -> str:
         tried.append(name)
     stem = next(iter(tried), "Mail")[: MAX_LENGTH - 5].strip()
     folded = set(map(str.casefold, taken))
-    return next(
-        name for name in chain([stem], (f"{stem} {n}" for n in count(2))) if name.casefold() not in folded
-    )
+    numbered = chain([stem], (f"{stem} {number}" for number in count(2)))
+    return next(name for name in numbered if name.casefold() not in folded)

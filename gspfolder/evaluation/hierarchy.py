@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gspfolder.features.arrays import Floats, Ints, Rows, by_label
+from gspfolder.arrays import Floats, Ints, Rows, by_label
 from gspfolder.learning.svm import Linear, balanced_costs, best_two, informative
 
 Path = tuple[str, ...]
@@ -53,9 +53,8 @@ def grow(vectors: Rows, paths: Sequence[Path], at: Path = ()) -> Node:
     if len(children) < 2:
         return next(iter(children), leaf)
     # What tells a node's children apart is rolled up into its own features.
-    columns = np.unique(
-        np.concatenate([informative(vectors, labels, FEATURES_PER_NODE), *(c.columns for c in children)])
-    )
+    own = informative(vectors, labels, FEATURES_PER_NODE)
+    columns = np.unique(np.concatenate([own, *(child.columns for child in children)]))
     classes = range(len(children))
     costs = balanced_costs(np.ones(len(labels)), labels, classes)
     svm = Linear.train(vectors, labels, costs, classes, columns=columns)

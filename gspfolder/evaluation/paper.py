@@ -9,7 +9,7 @@ from scipy.special import expit
 from sklearn.cluster import KMeans
 from sklearn.exceptions import ConvergenceWarning
 
-from gspfolder.features.arrays import Ints, Rows, means
+from gspfolder.arrays import Ints, Rows, means
 from gspfolder.learning.svm import Linear, best_two
 from gspfolder.patterns.groups import Group, group, select
 from gspfolder.patterns.mining import Sentence, mine
@@ -29,9 +29,7 @@ OTHER = -1
 def pseudo_classes(sentences: Sequence[Sentence], k: int, settings: Settings) -> Mapping[Group, list[int]]:
     """Sections 2.2 and 2.3: mine closed GSPs, group them, and select sp_num groups."""
     groups = group(mine(sentences, settings.min_sup), settings.min_conf)
-    return select(
-        groups, sentences, int(k * SP_NUM_SHARE), length_first=LENGTH_FIRST, longest_wins=LONGEST_WINS
-    )
+    return select(groups, sentences, int(k * SP_NUM_SHARE), LENGTH_FIRST, LONGEST_WINS)
 
 
 def gsp_pcl(words: Rows, classes: Sequence[list[int]], k: int, seed: int) -> Ints:
@@ -45,13 +43,8 @@ def gsp_pcl(words: Rows, classes: Sequence[list[int]], k: int, seed: int) -> Int
     # 3. Train and classify until nothing changes.
     for _ in range(MAX_ITERATIONS if classes else 0):
         taught = labels != OTHER
-        svm = Linear.train(
-            words[taught],
-            labels[taught],
-            np.ones(taught.sum()),
-            range(len(classes)),
-            columns=np.arange(words.shape[1]),
-        )
+        costs, columns = np.ones(taught.sum()), np.arange(words.shape[1])
+        svm = Linear.train(words[taught], labels[taught], costs, range(len(classes)), columns=columns)
         best, score, _ = best_two(svm.scores(words[unmatched]))
         classified = np.where(expit(SLOPE * score) >= MIN_CLASS_PROB, best, OTHER)
         if np.array_equal(classified, labels[unmatched]):

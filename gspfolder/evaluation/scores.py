@@ -41,6 +41,5 @@ def purity(truth: Sequence[Hashable], folders: Sequence[Hashable | None]) -> Pur
     majority: dict[Hashable, int] = {}
     for (folder, _), size in cells.items():
         majority[folder] = max(majority.get(folder, 0), size)
-    return Purity(
-        share(cells.total(), len(truth)), share(sum(majority.values()), cells.total()), len(majority)
-    )
+    filed = cells.total()
+    return Purity(share(filed, len(truth)), share(sum(majority.values()), filed), len(majority))

@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 
 from gspfolder import parameters
-from gspfolder.features.arrays import Floats, Ints, Mask, Rows, normalize
+from gspfolder.arrays import Floats, Ints, Mask, Rows, normalize
 from gspfolder.features.documents import Document, Preprocessor
 from gspfolder.features.vectorizer import Block, Vectorizer, block_of, count, header_features
 from gspfolder.mail.message import Message

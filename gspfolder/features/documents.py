@@ -1,23 +1,23 @@
 """Messages to documents, using what was learned about how this mailbox writes."""
 
-from collections.abc import Iterator, Mapping, Sequence, Set
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import Any, Self
 
 from gspfolder import parameters
-from gspfolder.features.origins import DAY
-from gspfolder.mail.message import Message
+from gspfolder.arrays import to_array
+from gspfolder.mail.message import DAY, Message
 from gspfolder.patterns.mining import Sentence
 from gspfolder.progress import Progress
 from gspfolder.sections.authors import Author, Authors
 from gspfolder.settings import Settings
+from gspfolder.text import stoplist
 from gspfolder.text.banners import Banners
 from gspfolder.text.factoids import vocabulary
-from gspfolder.text.gazetteer import is_ordinary
-from gspfolder.text.hashes import content_hash, hash64, to_array
+from gspfolder.text.hashes import content_hash, hash64
 from gspfolder.text.header_names import Names
-from gspfolder.text.stoplist import SAMPLE_MESSAGES, StopList
+from gspfolder.text.lexicon import is_ordinary
 from gspfolder.text.subjects import Generalizer, Subject, Term, without_terms
 from gspfolder.text.tokens import Stems, words
 
@@ -61,16 +61,21 @@ def content(subject: Subject) -> Iterator[Term]:
         yield from (word for word in term.words if not word.stop and word.text.isalpha())
 
 
+@dataclass
 class Preprocessor:
-    def __init__(
-        self, names: Names, banners: Banners, stops: StopList, authors: Authors, settings: Settings
-    ) -> None:
-        self._names, self._banners, self._stops, self._authors = names, banners, stops, authors
-        self._spacy_model, self.stems = settings.spacy_model, Stems(stops.hashes)
+    names: Names
+    banners: Banners
+    stops: frozenset[int]
+    authors: Authors
+    settings: Settings
+
+    @cached_property
+    def stems(self) -> Stems:
+        return Stems(self.stops)
 
     @cached_property
     def _generalize(self) -> Generalizer:
-        return Generalizer(self._names, self._spacy_model)
+        return Generalizer(self.names, self.settings.spacy_model)
 
     @classmethod
     def learn(
@@ -79,30 +84,27 @@ class Preprocessor:
         """The preprocessor for this mailbox, and the documents of the messages that it learned from."""
         progress("Learning names and banners", 0, 0)
         banners = Banners.learn(messages)
-        stops = StopList.learn(banners.cut(messages[:SAMPLE_MESSAGES]))
+        stops = stoplist.learn(banners.cut(messages[: stoplist.SAMPLE_MESSAGES]))
         learned = cls(Names.learn(messages), banners, stops, Authors(), settings)
         progress("Reading", 0, 0)
         subjects = learned._generalize(message.subject for message in messages)
-        learned._authors = Authors.learn(messages, subjects, lists)
-        return learned, learned._documents(
-            messages, subjects, list(map(learned._authors.of, messages, subjects))
-        )
+        learned.authors = Authors.learn(messages, subjects, lists)
+        return learned, learned._documents(messages, subjects, map(learned.authors.of, messages, subjects))
 
     def read(self, messages: Sequence[Message], generalize_all: bool = False) -> list[Document]:
         """Filing a person's message takes no generalized subject, so by default theirs has no terms."""
         subjects = [without_terms(message.subject) for message in messages]
-        authors = list(map(self._authors.of, messages, subjects))
+        authors = list(map(self.authors.of, messages, subjects))
         if rows := [row for row, by in enumerate(authors) if generalize_all or by is not Author.PERSON]:
-            for row, subject in zip(
-                rows, self._generalize(messages[row].subject for row in rows), strict=True
-            ):
+            generalized = self._generalize(messages[row].subject for row in rows)
+            for row, subject in zip(rows, generalized, strict=True):
                 subjects[row] = subject
         return self._documents(messages, subjects, authors)
 
     def _documents(
-        self, messages: Sequence[Message], subjects: Sequence[Subject], authors: Sequence[Author]
+        self, messages: Sequence[Message], subjects: Sequence[Subject], authors: Iterable[Author]
     ) -> list[Document]:
-        bodies = self._banners.cut(messages)
+        bodies = self.banners.cut(messages)
         return [
             Document(
                 message,
@@ -120,19 +122,14 @@ class Preprocessor:
     def is_name(self, word: str) -> bool:
         """Whether someone in the mailbox is called so."""
         folded = word.casefold()
-        return not is_ordinary(folded) and any(self._names.has(role, folded) for role in ("given", "family"))
+        return not is_ordinary(folded) and any(self.names.has(role, folded) for role in ("given", "family"))
 
     def to_arrays(self) -> dict[str, Any]:
-        return {
-            "names": self._names.to_array(),
-            "banners": self._banners.to_array(),
-            "stops": self._stops.to_array(),
-            "robots": to_array(self._authors.robots),
-            "lists": to_array(self._authors.lists),
-        }
+        sets = {"names": self.names.hashes, "stops": self.stops} | vars(self.authors)
+        return {name: to_array(hashes) for name, hashes in sets.items()} | {"banners": self.banners.shingles}
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, Any], settings: Settings) -> Self:
-        names, banners = Names.from_array(arrays["names"]), Banners.from_array(arrays["banners"])
-        authors = Authors(frozenset(arrays["robots"].tolist()), frozenset(arrays["lists"].tolist()))
-        return cls(names, banners, StopList.from_array(arrays["stops"]), authors, settings)
+        sets = (frozenset(arrays[name].tolist()) for name in ("names", "stops", "robots", "lists"))
+        names, stops, *authors = sets
+        return cls(Names(names), Banners(arrays["banners"]), stops, Authors(*authors), settings)

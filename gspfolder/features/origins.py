@@ -2,31 +2,12 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from functools import cache, lru_cache
 from itertools import compress
-from pathlib import Path
-
-from publicsuffixlist import PSLFILE, PublicSuffixList
 
 from gspfolder import parameters
-from gspfolder.mail.message import Message
+from gspfolder.mail.domains import domain
+from gspfolder.mail.message import DAY, Message
 from gspfolder.text.hashes import hash64
-
-DAY = 86_400
-
-
-@lru_cache(maxsize=50_000)
-def domain(address: str) -> str:
-    """The registered domain: shop.co.uk for orders@mail.shop.co.uk."""
-    host = address.rpartition("@")[2]
-    return _suffixes(punycode="xn--" in host).privatesuffix(host) or host
-
-
-@cache
-def _suffixes(punycode: bool) -> PublicSuffixList:
-    """The list that comes with the library, and a host of many tenants that it leaves out."""
-    rules = [*Path(PSLFILE).read_text("utf-8").splitlines(), "onmicrosoft.com"]
-    return PublicSuffixList(rules, accept_encoded_idn=punycode)  # encoding the rules is slow
 
 
 def is_in_house(messages: Sequence[Message]) -> bool:
@@ -57,10 +38,8 @@ def allowed_origins(messages: Sequence[Message], labelled: Sequence[bool]) -> se
     else:
         return set()
     routes = ("", Counter(message.forwarder for message in messages).most_common(1)[0][0])
-    dated = {
-        (key, (m.date or 0) // DAY) for key, m in zip(keys, messages, strict=True) if m.forwarder in routes
-    }
-    days = Counter(key for key, _ in dated)
+    usual = ((key, m) for key, m in zip(keys, messages, strict=True) if m.forwarder in routes)
+    days = Counter(key for key, _ in {(key, (message.date or 0) // DAY) for key, message in usual})
     lasting = (key for key in days if days[key] >= parameters.MIN_DAYS)
     return {Counter(keys).most_common(1)[0][0], *compress(keys, labelled), *lasting}
 

@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 from gspfolder import parameters
-from gspfolder.features.arrays import Ints, components
+from gspfolder.arrays import Ints, components
 from gspfolder.features.documents import Document
-from gspfolder.features.origins import DAY
+from gspfolder.mail.message import DAY
 from gspfolder.text.hashes import hash64
 
 

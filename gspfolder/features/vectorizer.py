@@ -10,9 +10,9 @@ import numpy as np
 from scipy import sparse
 
 from gspfolder import parameters
-from gspfolder.features.arrays import Floats, Ints, Rows, lookup
+from gspfolder.arrays import Floats, Ints, Rows, lookup
 from gspfolder.features.documents import Document, item
-from gspfolder.features.origins import domain
+from gspfolder.mail.domains import domain
 from gspfolder.sections.authors import Author
 
 
@@ -113,10 +113,8 @@ class Vectorizer:
         ranked = np.flatnonzero(holders >= 2)
         ranked = ranked[np.argsort(-holders[ranked], kind="stable")]
         phrase = block_of(seen[ranked]) == Block.PHRASE
-        features = seen[
-            np.r_[ranked[~phrase], ranked[phrase][: parameters.MAX_PHRASES]][: parameters.MAX_FEATURES]
-        ]
-        features = np.union1d(features, required.astype(np.uint32))
+        features = seen[np.r_[ranked[~phrase], ranked[phrase][: parameters.MAX_PHRASES]]]
+        features = np.union1d(features[: parameters.MAX_FEATURES], required.astype(np.uint32))
         frequency = np.maximum(np.append(holders, 0)[lookup(seen, features)], 2)
         idf = 1 + np.log((2 + counts.shape[0]) / frequency)
         return cls(features, (idf * (idf / 4) ** parameters.RARITY).astype(np.float16))
@@ -131,9 +129,8 @@ class Vectorizer:
 
     def to_hashed(self, rows: Rows) -> Rows:
         """The inverse of from_hashed(), for rows that are to outlive this vocabulary."""
-        return sparse.csr_matrix(
-            (rows.data, self.features[rows.indices], rows.indptr), (rows.shape[0], HASHES)
-        )
+        columns = self.features[rows.indices]
+        return sparse.csr_matrix((rows.data, columns, rows.indptr), (rows.shape[0], HASHES))
 
     def vectors(self, counts: Rows) -> Rows:
         """TF-IDF, each block scaled to its weight, each row to length 1."""

@@ -5,7 +5,7 @@ there (a move, or a copy and a delete), nor whether the daemon was running.
 """
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from gspfolder.learning.types import LabelSource
@@ -60,9 +60,7 @@ def interpret(was: FilingState, now: Observation) -> FilingState:
     if now.folder_is_gone and not now.moved_by_owner:  # a deleted label comes off all its mail
         return FilingState(pinned=True)
     # Out of its folder. Only the way back to the inbox counts against it: Trash and Archive say nothing.
-    return (
-        FilingState(None, None, was.folder, pinned=True) if now.watched else FilingState(pinned=state.pinned)
-    )
+    return FilingState(not_folder=was.folder if now.watched else None, pinned=state.pinned or now.watched)
 
 
 def after_restore(was: FilingState, now: Observation) -> FilingState:
@@ -79,10 +77,7 @@ def _back_where_taken_from(was: FilingState, now: Observation) -> bool:
     return was.not_folder in now.folders and not now.tagged
 
 
-def merged_into(destinations: Iterable[int | None]) -> int | None:
+def merged_into(destinations: Sequence[int | None]) -> int | None:
     """The folder that an emptied one was poured into, given where each of its last messages went."""
-    counts = Counter(destinations)
-    for folder, moved in counts.most_common(1):
-        if moved >= MERGE_AT_LEAST and moved >= MERGE_SHARE * counts.total():
-            return folder
-    return None
+    enough = max(MERGE_AT_LEAST, MERGE_SHARE * len(destinations))
+    return next((folder for folder, moved in Counter(destinations).items() if moved >= enough), None)

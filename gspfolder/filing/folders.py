@@ -6,9 +6,9 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from enum import StrEnum
 
+from gspfolder.mail.message import DAY
 from gspfolder.sections import Section
 
-DAY = 86400.0
 DORMANT_AFTER = 180 * DAY
 MAX_KEYWORDS = 15  # Maildir has 26 slots, never reused, and the owner needs some too
 KEYWORD_LENGTH = 50  # Dovecot's limit
@@ -115,10 +115,8 @@ def stand_ins(folders: Collection[Folder], mode: Mode) -> dict[int, int]:
 def closed_reason(folder: Folder, folders: Collection[Folder], mode: Mode) -> str | None:
     """Why mail that is bound for the folder stays where it is, if it does."""
     noun = "section" if folder.is_section else "folder"
-    with_section = any(
-        f.is_section and (f.section, f.state) == (folder.section, folder.state) for f in folders
-    )
-    closed = "section" if with_section else noun
+    sections = {(other.section, other.state) for other in folders if other.is_section}
+    closed = "section" if (folder.section, folder.state) in sections else noun
     if folder.state.is_gone:
         return f"you deleted or rejected its {closed}"
     if folder.state is State.UNDONE:
@@ -144,7 +142,5 @@ def keyword_for(folder: Folder, parent: str, taken: Collection[str | None]) -> s
 
 
 def _slug(text: str) -> str:
-    letters = "".join(
-        c for c in unicodedata.normalize("NFKD", text.casefold()) if not unicodedata.combining(c)
-    )
-    return "-".join(re.findall(r"[a-z0-9]+", letters))
+    letters = (c for c in unicodedata.normalize("NFKD", text.casefold()) if not unicodedata.combining(c))
+    return "-".join(re.findall(r"[a-z0-9]+", "".join(letters)))

@@ -36,18 +36,17 @@ def make_plan(
     coming_back = []
     for one in candidates:
         if one.sieved:
-            if comes_back(one, rules, now):
-                coming_back.append(one)
-            continue
-        routed = replace(one, folder=instead[one.folder], own_list=False) if one.folder in instead else one
-        by_folder[routed.folder].append(routed)
+            coming_back += [one] * comes_back(one, rules, now)
+        elif one.folder in instead:
+            by_folder[instead[one.folder]].append(replace(one, folder=instead[one.folder], own_list=False))
+        else:
+            by_folder[one.folder].append(one)
     filings, held = [], []
     for folder_id, mail in by_folder.items():
         folder = folders[folder_id]
         mode = folder.mode(rules.mode)
         why = closed_reason(folder, folders.values(), rules.mode)
-        closed = Hold(why) if why else None
-        holds = [(one, closed or hold(one, mode, rules, now)) for one in mail]
+        holds = [(one, Hold(why) if why else hold(one, mode, rules, now)) for one in mail]
         held += [(one, reason) for one, reason in holds if reason]
         if due := tuple(one for one, reason in holds if reason is None):
             filings.append(Filing(folder, mode, due))

@@ -11,9 +11,9 @@ from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from typing import NamedTuple
 
-from gspfolder.filing.folders import DAY, Mode
+from gspfolder.filing.folders import Mode
 from gspfolder.learning.types import Attention
-from gspfolder.mail.message import Message, Sign
+from gspfolder.mail.message import DAY, Message, Sign
 
 # The digest is known by its sender alone, so also after a lost store. An imitation only stays in the inbox.
 DIGEST_SENDER = "digest@gspfolder.invalid"
@@ -33,15 +33,15 @@ _TAG = re.compile(
 class Candidate:
     """One copy of an unfiled message in a watched mailbox, with the folder predicted for it."""
 
-    copy_id: int
-    message: int
-    mailbox: int
-    folder: int
-    confidence: float
-    arrived: float
-    flags: frozenset[str]  # in lower case
     mail: Message  # without its text
-    read_at: float | None = None  # when first seen read: inf while unread, None if read from the start
+    copy_id: int = 0
+    message: int = 0
+    mailbox: int = 0
+    folder: int = 0
+    confidence: float = 0
+    arrived: float = 0
+    flags: frozenset[str] = frozenset()  # in lower case
+    read_at: float | None = None  # when first seen read; None if it is unread, or was read from the start
     attention: Attention | None = None  # this and the next two are the Prediction's
     machine: bool = False
     own_list: bool = False  # its folder is that of the list it came through

@@ -19,13 +19,13 @@ _SHORT_LINE = 25  # characters; greetings and signatures are no topic
 
 
 def has_many_senders(moved: Sequence[Message]) -> bool:
-    senders = Counter(map(_source, moved))
+    senders = Counter(one.source for one in moved)
     return len(senders) >= MANY_SENDERS and max(senders.values()) < ONE_SENDER * len(moved)
 
 
 def has_a_word_in_common(moved: Sequence[Message], mailbox: Sequence[Message]) -> bool:
     """For mail of many senders. `mailbox` is a sample of all the account's mail."""
-    senders, anywhere = len(set(map(_source, moved))), _shares(mailbox)
+    senders, anywhere = len({one.source for one in moved}), _shares(mailbox)
     # The first sender who uses a word does not count, since it takes two to have it in common.
     leads = ((share * senders - 1) / (senders - 1) - anywhere[word] for word, share in _shares(moved).items())
     return max(leads, default=0) >= LEAD + NOISE / sqrt(senders)
@@ -33,13 +33,9 @@ def has_a_word_in_common(moved: Sequence[Message], mailbox: Sequence[Message]) -
 
 def _shares(mail: Sequence[Message]) -> Counter[str]:
     """The share of the mail that has each word, with each sender counting the same."""
-    stems, sizes, shares = Stems(), Counter(map(_source, mail)), Counter[str]()
+    stems, sizes, shares = Stems(), Counter(one.source for one in mail), Counter[str]()
     for message in mail:
         lines = (line for line in message.text[:1000].split("\n") if len(line) > _SHORT_LINE)
-        weight = 1 / sizes[_source(message)] / len(sizes)
+        weight = 1 / sizes[message.source] / len(sizes)
         shares.update(dict.fromkeys(stems("\n".join((message.subject, *lines))), weight))
     return shares
-
-
-def _source(message: Message) -> str:
-    return message.list_id or message.sender

@@ -16,9 +16,7 @@ _REMOVE = ("rte", ("\\deleted",), "lets no mail be taken out")
 
 def require_moving(server: Server) -> None:
     if "MOVE" not in server.capabilities and not quirks.can_expunge(server.capabilities):
-        raise GspfolderError(
-            'The server has neither MOVE nor UIDPLUS, so mail cannot be moved safely; set mode = "keywords".'
-        )
+        raise GspfolderError('The server has neither MOVE nor UIDPLUS to move mail; set mode = "keywords".')
 
 
 def require_round_trip(server: Server, name: str) -> None:

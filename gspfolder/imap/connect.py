@@ -50,13 +50,8 @@ def _open(account: Account) -> IMAPClient:
     context = None if account.security == "none" else tls_context(account)
     client = None
     try:
-        client = IMAPClient(
-            account.host,
-            account.port,
-            ssl=account.security == "tls",
-            ssl_context=context,
-            timeout=min(CONNECT_TIMEOUT, TIMEOUT),
-        )
+        tls, timeout = account.security == "tls", min(CONNECT_TIMEOUT, TIMEOUT)
+        client = IMAPClient(account.host, account.port, ssl=tls, ssl_context=context, timeout=timeout)
         client.normalise_times = False
         internals.stop_tracing(client)
         client.socket().setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
@@ -66,9 +61,7 @@ def _open(account: Account) -> IMAPClient:
     except (OSError, UnicodeError, IMAPClient.Error, GspfolderError) as error:
         if client is not None:
             hang_up(client)
-        raise (
-            error if isinstance(error, GspfolderError) else GspfolderError(_explain(error, account))
-        ) from None
+        raise GspfolderError(_explain(error, account)) from None
     return client
 
 
@@ -76,14 +69,11 @@ def tls_context(account: Account) -> ssl.SSLContext:
     """Trusts the account's ca_file alone if it has one, and otherwise the system's authorities."""
     try:
         context = ssl.create_default_context(cafile=account.ca_file)
-    except ssl.SSLError:
-        raise UsageError(
-            f"ca_file {account.ca_file} holds no certificate; it needs a PEM file (BEGIN CERTIFICATE)."
-        ) from None
     except OSError as error:
-        raise UsageError(
-            f"Cannot read ca_file {account.ca_file}: {error.strerror}; check the path and its permissions."
-        ) from None
+        fault = f"Cannot read ca_file {account.ca_file}: {error.strerror}; check the path and permissions."
+        if isinstance(error, ssl.SSLError):
+            fault = f"ca_file {account.ca_file} holds no certificate; it needs a PEM file."
+        raise UsageError(fault) from None
     if account.ca_file:
         # The owner vouches for this very file. Python 3.13 would refuse most home-made authorities for
         # missing extensions, and 3.11 a file that holds the server's own certificate.
@@ -104,6 +94,8 @@ def _start_tls(client: IMAPClient, account: Account, context: ssl.SSLContext | N
 
 def _explain(error: Exception, account: Account) -> str:
     address = f"{account.host}:{account.port}"
+    if isinstance(error, GspfolderError):
+        return str(error)
     if isinstance(error, ssl.SSLCertVerificationError):
         why = error.verify_message.rstrip(".")
         if "mismatch" in why:

@@ -53,7 +53,7 @@ def classify(error: Exception, doing: str, bye: bytes | None) -> GspfolderError:
         return ConnectionLost(f"The connection {cause} during {doing}; nothing is lost, try again.")
     reply = one_line(str(error) if bye is None else bye.decode(errors="replace"))
     if quirks.NOT_CONNECTED in reply:
-        return not_connected(reply)
+        return GspfolderError(quirks.NOT_CONNECTED_ADVICE.format(reply))
     if quirks.BUSY.search(reply):
         failure = Unavailable if quirks.PERHAPS_ONE_MESSAGE in reply and bye is None else Throttled
         text = f"The server is busy or throttling ({reply}); try again later."
@@ -62,12 +62,6 @@ def classify(error: Exception, doing: str, bye: bytes | None) -> GspfolderError:
         return ServerBye(f"The server hung up during {doing} ({reply}); nothing is lost, try again.")
     fix = next(fix for sign, fix in _FIXES if re.search(sign, reply, re.I))
     return Refused(f"The server refused {doing} ({reply}); {fix}.", reply)
-
-
-def not_connected(reply: str) -> GspfolderError:
-    return GspfolderError(
-        f"The server accepted the sign-in but opens no mailbox ({reply}); {quirks.NOT_CONNECTED_ADVICE}."
-    )
 
 
 def one_line(text: str) -> str:

@@ -1,6 +1,5 @@
 """Every use of imapclient's and imaplib's private parts, each with the reason why no public call will do."""
 
-import base64
 import imaplib
 import re
 import selectors
@@ -44,34 +43,6 @@ def command(client: IMAPClient, *words: str) -> Untagged:
     if status != "OK":
         raise imaplib.IMAP4.error((text[-1] or b"").decode(errors="replace"))
     return untagged(client)
-
-
-def login(client: IMAPClient, *quoted: bytes, literal: bytes | None = None) -> tuple[str, bytes]:
-    """The status and text of LOGIN's answer.
-
-    imapclient reports every failure as a wrong password, and cannot send a password that is not ASCII.
-    """
-    client._imap.literal = literal
-    return _sign_in(client, "LOGIN", *quoted)
-
-
-def authenticate(client: IMAPClient, mechanism: str, message: bytes, dummy: bytes) -> tuple[str, bytes]:
-    """As `login`. A second challenge carries an error and gets `dummy`; imapclient resends the secret."""
-    answers = iter([message])
-
-    class Exchange:  # imaplib takes only a bound method for a challenge and response
-        def answer(self, _challenge: bytes) -> bytes:
-            return base64.b64encode(next(answers, dummy))
-
-    client._imap.literal = Exchange().answer
-    return _sign_in(client, "AUTHENTICATE", mechanism)
-
-
-def _sign_in(client: IMAPClient, *words: str | bytes) -> tuple[str, bytes]:
-    status, text = client._imap._simple_command(*words)
-    if status == "OK":
-        client._imap.state = "AUTH"
-    return status, text[-1] or b""
 
 
 def idle(client: IMAPClient, seconds: float) -> None:

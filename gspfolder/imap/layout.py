@@ -19,14 +19,14 @@ _INHERITED = ("\\trash", "\\junk", "\\archive")
 class Layout:
     def __init__(self, server: Server, account: Account) -> None:
         self._account = account
-        self.prefix, delimiter = server.namespace
+        self.prefix, delimiter = (server.namespaces[0] or [("", None)])[0]
         self.listed = {mailbox.name: mailbox for mailbox in server.mailboxes()}
         self.delimiter = delimiter or next((m.delimiter for m in self.listed.values() if m.delimiter), "/")
         self.selectable = {name for name, mailbox in self.listed.items() if mailbox.selectable}
         self.mode = _mode(account, server)
         self._archive = "\\all" if server.gmail else "\\archive"
-        self._shared = server.shared_prefixes
-        self._proton = quirks.is_proton(self.listed.keys() - self.selectable)
+        self._shared = tuple(prefix for group in server.namespaces[1:] for prefix, _ in group or () if prefix)
+        self._proton = {quirks.PROTON_FOLDERS, quirks.PROTON_LABELS} <= self.listed.keys() - self.selectable
         parent = account.parent
         if self._proton and parent.partition("/")[0] not in (quirks.PROTON_FOLDERS, quirks.PROTON_LABELS):
             parent = f"{quirks.PROTON_FOLDERS}/{parent}"
@@ -84,6 +84,10 @@ class Layout:
     def under_parent(self, name: str) -> bool:
         return name.startswith(self.parent + self.delimiter)
 
+    def inside(self) -> list[str]:
+        """The mailboxes under the parent that can be folders."""
+        return sorted(one for one in self.selectable if self.under_parent(one) and not self.off_limits(one))
+
     def exists(self, level: str) -> bool:
         return level in self.listed or self.has_children(level)
 
@@ -122,7 +126,7 @@ class Layout:
     def archives(self) -> list[str]:
         """The Archive with its latest subfolders by year or month, or Gmail's All Mail. Left out are those
         that are mirrored: watched ones, the owner's own folders, and ours."""
-        mirrored = {self.parent, *self.watched(), *self.own(self._account.use_folders)}
+        mirrored = {self.parent, *self.watched(), *self.own()}
         whole, dated = [], []
         for name in sorted(self.selectable - mirrored):
             if self.special(name) == self._archive and not (self.shared(name) or self.under_parent(name)):
@@ -140,9 +144,7 @@ class Layout:
             raise UsageError(f"parent: {self.parent} is a special folder; choose another name.")
         for name in names:
             if self.off_limits(name) or self.under_parent(name):
-                raise UsageError(
-                    f"watch: mail is never taken from {self.path(name)}; remove it from the list."
-                )
+                raise UsageError(f"watch: mail is never taken from {self.path(name)}; remove it.")
         if not (found := [name for name in names if name in self.selectable | {"INBOX"}]):
             raise UsageError(self.missing_watched()[0])
         return found
@@ -157,23 +159,19 @@ class Layout:
                 lines.append(f"watch: the server has no folder {self.path(name)}; {fix}")
         return lines
 
-    def own(self, globs: Sequence[str]) -> list[str]:
-        """The owner's folders that match, in the config's spelling or the server's."""
-        patterns = [glob.casefold() for glob in globs]
-        taken = {"INBOX", self.parent, *self.watched()}
-        return sorted(
-            name
-            for name in self.selectable - taken
-            if not self.under_parent(name)
-            and self.takes_mail(name)
-            and any(
-                spelling == pattern or fnmatchcase(spelling, pattern)
-                for spelling in (name.casefold(), self.path(name).casefold())
-                for pattern in patterns
-                # A wildcard does not reach the Archive, where all sorts of mail end up, or shared folders.
-                if not (self.special(name) or self.shared(name)) or pattern[:1] not in "*?"
-            )
-        )
+    def own(self, globs: Sequence[str] | None = None) -> list[str]:
+        """The owner's folders that match the globs, or use_folders, in our spelling or the server's."""
+
+        def matches(name: str, glob: str) -> bool:
+            # A wildcard does not reach the Archive, where all sorts of mail end up, or shared folders.
+            reaches = glob[:1] not in "*?" or not (self.special(name) or self.shared(name))
+            spellings = (name.casefold(), self.path(name).casefold())
+            return reaches and any(one == glob or fnmatchcase(one, glob) for one in spellings)
+
+        patterns = [glob.casefold() for glob in globs or self._account.use_folders]
+        free = self.selectable - {"INBOX", self.parent, *self.watched()}
+        found = (name for name in free if any(matches(name, glob) for glob in patterns))
+        return sorted(name for name in found if self.takes_mail(name) and not self.under_parent(name))
 
 
 def _mode(account: Account, server: Server) -> Mode:

@@ -40,6 +40,13 @@ def _worldwide(*names: str) -> tuple[str, ...]:
     return tuple(f"{name}.{end}" for name in names for end in ("com", "??", "co.??", "com.??"))
 
 
+def _with_app_password(name: str, host: str, domains: tuple[str, ...], where: str) -> Provider:
+    advice = f"{name} takes an app password, not your usual one: make one {where}"
+    return Provider(name, host, domains, advice)
+
+
+_YAHOO = (*_worldwide("yahoo"), "ymail.com", "rocketmail.com")
+_AOL, _FASTMAIL = (*_worldwide("aol"), "aim.com"), ("fastmail.com", "fastmail.fm")
 _MICROSOFT = "https://login.microsoftonline.com/common/oauth2/v2.0"
 
 PROVIDERS = (
@@ -84,25 +91,9 @@ PROVIDERS = (
         "if the whole address is refused as username, give only the part before the @",
         keeps_keywords=False,
     ),
-    Provider(
-        "Yahoo",
-        "imap.mail.yahoo.com",
-        (*_worldwide("yahoo"), "ymail.com", "rocketmail.com"),
-        "Yahoo takes an app password, not your usual one: make one at "
-        "https://login.yahoo.com/account/security",
-    ),
-    Provider(
-        "AOL",
-        "imap.aol.com",
-        (*_worldwide("aol"), "aim.com"),
-        "AOL takes an app password, not your usual one: make one at https://login.aol.com/account/security",
-    ),
-    Provider(
-        "Fastmail",
-        "imap.fastmail.com",
-        ("fastmail.com", "fastmail.fm"),
-        "Fastmail takes an app password, not your usual one: make one under Settings, Privacy & Security",
-    ),
+    _with_app_password("Yahoo", "imap.mail.yahoo.com", _YAHOO, "at https://login.yahoo.com/account/security"),
+    _with_app_password("AOL", "imap.aol.com", _AOL, "at https://login.aol.com/account/security"),
+    _with_app_password("Fastmail", "imap.fastmail.com", _FASTMAIL, "under Settings, Privacy & Security"),
     Provider(
         "Proton Mail Bridge",
         "127.0.0.1",
@@ -115,13 +106,10 @@ PROVIDERS = (
     ),
 )
 
-# A separate company with its own servers, which the pattern for Yahoo would catch.
-_LOOKALIKES = ("yahoo.co.jp",)
-
 
 def for_address(address: str) -> Provider | None:
     domain = address.strip().lower().rpartition("@")[2]
-    if domain in _LOOKALIKES:
+    if domain == "yahoo.co.jp":  # a separate company, with its own servers
         return None
     return next((p for p in PROVIDERS if any(fnmatchcase(domain, glob) for glob in p.domains)), None)
 
@@ -130,3 +118,7 @@ def for_host(host: str) -> Provider | None:
     """Loopback says nothing about who is behind it, so this never finds Proton Mail Bridge."""
     host = host.lower().rstrip(".")
     return next((p for p in PROVIDERS if host in (p.host, *p.other_hosts) and host != "127.0.0.1"), None)
+
+
+def advice(host: str) -> str:
+    return provider.advice if (provider := for_host(host)) else ""

@@ -10,11 +10,7 @@ from collections.abc import Collection
 # Replies
 
 # The words for throttling, both at sign-in and later.
-_THROTTLING = (
-    r"throttl"
-    r"|bandwidth limit"  # Gmail
-    r"|rate limit"  # Yahoo
-)
+_THROTTLING = "throttl|bandwidth limit|rate limit"  # the second is Gmail's, the third Yahoo's
 # These end the cycle at once. Throttling in other words is found out by its effect, a few commands later.
 BUSY = re.compile(rf"{_THROTTLING}|\[(UNAVAILABLE|INUSE)]|server unavailable", re.I)
 # At sign-in: a wrong secret, a limit on the account, and a passing fault of the server.
@@ -32,8 +28,9 @@ PERHAPS_ONE_MESSAGE = "[UNAVAILABLE]"
 # Microsoft accepts the sign-in, and then answers every command with this.
 NOT_CONNECTED = "authenticated but not connected"
 NOT_CONNECTED_ADVICE = (
-    "turn IMAP on (at Outlook.com it starts off: Settings, Mail, Forwarding and IMAP) and check that "
-    "username is the account that signed in; if both are right, wait a while"
+    "The server accepted the sign-in but opens no mailbox ({}); turn IMAP on (at Outlook.com it starts off: "
+    "Settings, Mail, Forwarding and IMAP) and check that username is the account that signed in; if both "
+    "are right, wait a while."
 )
 
 
@@ -46,19 +43,12 @@ def suggested_wait(reply: str) -> float:
 
 # Capabilities
 
-
-def is_gmail(capabilities: Collection[str]) -> bool:
-    return "X-GM-EXT-1" in capabilities
+GMAIL = "X-GM-EXT-1"
 
 
 def can_expunge(capabilities: Collection[str]) -> bool:
     """On Gmail, \\Deleted can destroy a message under all its labels."""
-    return "UIDPLUS" in capabilities and not is_gmail(capabilities)
-
-
-def wants_id(capabilities: Collection[str]) -> bool:
-    """NetEase (163.com, 126.com) opens no mailbox until the client has named itself."""
-    return "ID" in capabilities
+    return "UIDPLUS" in capabilities and GMAIL not in capabilities
 
 
 # Mailboxes
@@ -67,10 +57,6 @@ GMAIL_MAILBOXES = ("[Gmail]/", "[Google Mail]/")
 
 # Proton Bridge takes new mailboxes only under these two. A move to a label leaves the original in place.
 PROTON_FOLDERS, PROTON_LABELS = "Folders", "Labels"
-
-
-def is_proton(unselectable: Collection[str]) -> bool:
-    return PROTON_FOLDERS in unselectable and PROTON_LABELS in unselectable
 
 
 # Special-use attributes, and for servers that mark nothing, the names that clients give those mailboxes.

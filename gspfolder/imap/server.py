@@ -31,7 +31,6 @@ from gspfolder.mail.message import FETCH_CAP, Summary
 WINDOW = 800  # UIDs in one command: under Exchange's 10 KB line and Yahoo's 1,000 messages
 SEARCH_WINDOW = 50_000  # keeps a SEARCH reply under imaplib's limit of 1 MB
 FETCH_BYTES = 16_000_000  # of message text in one fetch
-BODY_WINDOW = FETCH_BYTES // FETCH_CAP  # messages in one fetch, where their sizes are not known
 BATCH = 4000  # messages in one journal entry; each reopens the inbox, which is slow on a large Maildir
 
 # After this many on one Server, a fetch that fails is no longer split up to find the message at fault.
@@ -59,7 +58,6 @@ class Selected:
     validity: int
     exists: int
     next_uid: int | None
-    permanent: frozenset[str] | None  # the flags that it stores; None if the server did not say
     write: bool
 
 
@@ -126,13 +124,9 @@ class Server:
             raise RuntimeError("a write on a read-only connection")
 
     def identify(self) -> None:
-        if quirks.wants_id(self.capabilities):
+        if "ID" in self.capabilities:  # NetEase opens no mailbox until the client has named itself
             with suppress(Refused):
                 self.call("ID", self.client.id_, {"name": "gspfolder"})
-
-    def idle(self, seconds: float) -> None:
-        """Wait for news of the open mailbox, for this long at most."""
-        self.call("IDLE", internals.idle, self.client, seconds)
 
     # What the server can do
 
@@ -142,7 +136,7 @@ class Server:
 
     @property
     def gmail(self) -> bool:
-        return quirks.is_gmail(self.capabilities)
+        return quirks.GMAIL in self.capabilities
 
     @property
     def window(self) -> int:
@@ -154,19 +148,10 @@ class Server:
         return min([self._learned_limit, *(int(limit[1]) for limit in limits if limit)])
 
     @cached_property
-    def _namespaces(self) -> Sequence[Sequence[tuple[str, str | None]] | None]:
+    def namespaces(self) -> Sequence[Sequence[tuple[str, str | None]] | None]:
+        """The prefixes and delimiters of the owner's own mailboxes, of other users' and of public ones."""
         offered = "NAMESPACE" in self.capabilities
         return tuple(self.call("NAMESPACE", self.client.namespace)) if offered else (None,)
-
-    @property
-    def namespace(self) -> tuple[str, str | None]:
-        """The prefix and the delimiter of the owner's own mailboxes."""
-        return (self._namespaces[0] or [("", None)])[0]
-
-    @property
-    def shared_prefixes(self) -> tuple[str, ...]:
-        """Of other users' mailboxes and public ones."""
-        return tuple(prefix for group in self._namespaces[1:] for prefix, _ in group or () if prefix)
 
     # Mailboxes
 
@@ -190,18 +175,18 @@ class Server:
         reply = self.call(f"opening {name}", self.client.select_folder, name, not write)
         if not reply.keys() >= {b"UIDVALIDITY", b"EXISTS"}:
             raise Refused(f"The server did not say how much mail {name} holds; try again later.")
-        permanent = reply.get(b"PERMANENTFLAGS")
-        flags = None if permanent is None else wire.flag_set(permanent)
         if write:
-            self._permanent[name] = flags
-        self.selected = Selected(
-            name, reply[b"UIDVALIDITY"], reply[b"EXISTS"], reply.get(b"UIDNEXT"), flags, write
-        )
+            permanent = reply.get(b"PERMANENTFLAGS")
+            self._permanent[name] = None if permanent is None else wire.flag_set(permanent)
+        counts = reply[b"UIDVALIDITY"], reply[b"EXISTS"], reply.get(b"UIDNEXT")
+        self.selected = Selected(name, *counts, write)
         return self.selected
 
     def permanent_flags(self, name: str) -> frozenset[str] | None:
-        """May open the mailbox: only SELECT tells."""
-        return self._permanent[name] if name in self._permanent else self.select(name, write=True).permanent
+        """Those that it stores, if the server says. May open the mailbox: only SELECT tells."""
+        if name not in self._permanent:
+            self.select(name, write=True)
+        return self._permanent[name]
 
     def rights(self, name: str) -> frozenset[str] | None:
         """The owner's rights on a mailbox, as the letters of RFC 4314. None if the server does not tell."""
@@ -220,8 +205,12 @@ class Server:
         if keys:
             listing = self.all_uids() if self._listing is None else self._listing
             return set().union(*self.in_windows(listing, lambda uids: self._search("UID", uids, *keys)))
+
+        def fetch_uids(numbers: str) -> set[int]:
+            return wire.fetched_uids(self.command("FETCH", "FETCH", numbers, "(UID)").get("FETCH", []))
+
         # Some servers cut SEARCH short, and pymap takes its sequence numbers for UIDs; FETCH may do.
-        ways: list[Callable[[str], set[int]]] = [self._search, self._search, self._fetch_uids]
+        ways: list[Callable[[str], set[int]]] = [self._search, self._search, fetch_uids]
         assert self.selected
         for attempt, list_uids in enumerate(ways):
             selected = self._reopen() if attempt else self.selected  # mail may have left meanwhile
@@ -251,9 +240,6 @@ class Server:
     def _search(self, *keys: str) -> set[int]:
         reply = self.command("SEARCH", "UID", "SEARCH", *keys).get("SEARCH", [])
         return {int(uid) for line in reply for uid in line.partition(b"(")[0].split() if uid.isdigit()}
-
-    def _fetch_uids(self, numbers: str) -> set[int]:
-        return wire.fetched_uids(self.command("FETCH", "FETCH", numbers, "(UID)").get("FETCH", []))
 
     def _existing(self, uids: Iterable[int], anew: bool = False) -> set[int]:
         if not (uids := set(uids)):
@@ -310,13 +296,13 @@ class Server:
         return summaries
 
     def bodies(self, uids: Sequence[int]) -> dict[int, bytes]:
-        """The start of each message. `body_windows` says how many to ask for at once."""
+        """The start of each message. `windows_by_size` says how many to ask for at once."""
         return self._sections(uids, f"BODY.PEEK[]<0.{FETCH_CAP}>")
 
     def checksums(self, sizes: Mapping[int, int]) -> dict[int, bytes]:
         """Of whole messages, given their sizes by UID."""
         found: dict[int, bytes] = {}
-        for window in wire.windows_by_size(sizes, FETCH_BYTES, WINDOW):
+        for window in windows_by_size(sizes):
             whole = self._sections(window, "BODY.PEEK[]")
             found |= {uid: hashlib.sha256(text).digest() for uid, text in whole.items() if text}
         return found
@@ -428,6 +414,19 @@ class Server:
         )
 
 
+def windows_by_size(sizes: Mapping[int, int]) -> Iterator[list[int]]:
+    """UIDs in the order given. A message larger than FETCH_BYTES has a window to itself."""
+    window: list[int] = []
+    total = 0
+    for uid, size in sizes.items():
+        if window and (total + size > FETCH_BYTES or len(window) == WINDOW):
+            yield window
+            window, total = [], 0
+        window.append(uid)
+        total += size
+    yield from filter(None, [window])
+
+
 def _throttled(failure: ServerBye) -> Throttled:
     return Throttled(f"{failure} It keeps doing so, and may be throttling.", quirks.suggested_wait(""))
 
@@ -444,13 +443,6 @@ def _split(batch: list[int], begun: set[int]) -> list[list[int]]:
     above = batch[: at + 1 : -1]
     parts = [above[2**step - 1 : 2 ** (step + 1) - 1][::-1] for step in range(len(above).bit_length())]
     return [batch[at : at + 1], batch[at + 1 : at + 2], *reversed(parts), batch[:at]]
-
-
-def body_windows(sizes: Mapping[int, int]) -> Iterator[list[int]]:
-    """UIDs in groups for `Server.bodies`, given the messages' sizes. No group passes FETCH_BYTES."""
-    return wire.windows_by_size(
-        {uid: min(size, FETCH_CAP) for uid, size in sizes.items()}, FETCH_BYTES, WINDOW
-    )
 
 
 @contextmanager

@@ -3,7 +3,7 @@
 import hashlib
 import re
 import time
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import groupby
 from typing import Any
@@ -46,20 +46,6 @@ def windows(uids: Iterable[int], size: int) -> Iterator[list[int]]:
     return (ordered[start : start + size] for start in range(0, len(ordered), size))
 
 
-def windows_by_size(sizes: Mapping[int, int], max_bytes: int, max_count: int) -> Iterator[list[int]]:
-    """UIDs in the order given. A message larger than max_bytes has a window to itself."""
-    window: list[int] = []
-    total = 0
-    for uid, size in sizes.items():
-        if window and (total + size > max_bytes or len(window) == max_count):
-            yield window
-            window, total = [], 0
-        window.append(uid)
-        total += size
-    if window:
-        yield window
-
-
 def uid_set(uids: Iterable[int]) -> str:
     runs = ([uid for _, uid in run] for _, run in groupby(enumerate(sorted(uids)), lambda at: at[1] - at[0]))
     return ",".join(f"{run[0]}:{run[-1]}" if len(run) > 1 else str(run[0]) for run in runs)
@@ -86,9 +72,7 @@ def listed(reply: list[Any]) -> list[Listed]:
             continue
         if name and imap_utf7.encode(name) == raw:
             name = "INBOX" if name.upper() == "INBOX" else name
-            found.append(
-                Listed(name, delimiter.decode() if delimiter else None, flag_set(attributes.split()))
-            )
+            found.append(Listed(name, (delimiter or b"").decode() or None, flag_set(attributes.split())))
     return found
 
 
@@ -123,10 +107,9 @@ def fetched(reply: list[Any]) -> dict[int, Fetched]:
     found: dict[int, Fetched] = {}
     parts: list[Any] = []
     for part in reply:
-        if isinstance(part, tuple):  # a literal: the reply goes on
-            parts.append(part)
-            continue
         parts.append(part)
+        if isinstance(part, tuple):  # a literal: the reply goes on
+            continue
         for data in _parsed(parts):
             if b"UID" in data:
                 found.setdefault(data[b"UID"], {}).update(data)
@@ -135,16 +118,14 @@ def fetched(reply: list[Any]) -> dict[int, Fetched]:
 
 
 def _parsed(parts: list[Any]) -> list[Fetched]:
-    safe = [(_with_quoted_flags(line), literal) for line, literal in parts[:-1]]
-    reply = [*safe, _with_quoted_flags(parts[-1])]
-    return list(parse_fetch_response(reply, normalise_times=False, uid_is_key=False).values())
+    """A keyword may hold a [, which imapclient takes for the start of a section unless it is quoted."""
 
+    def quote(flags: re.Match[bytes]) -> bytes:
+        return b'"%s"' % b'" "'.join(flags[0].replace(b"\\", b"\\\\").split())
 
-def _with_quoted_flags(line: bytes) -> bytes:
-    """A keyword may hold a [, which imapclient takes for the start of a section."""
-    return _BRACKETED_FLAGS.sub(
-        lambda flags: b'"%s"' % b'" "'.join(flags[0].replace(b"\\", b"\\\\").split()), line
-    )
+    reply = [(_BRACKETED_FLAGS.sub(quote, line), literal) for line, literal in parts[:-1]]
+    last = _BRACKETED_FLAGS.sub(quote, parts[-1])
+    return list(parse_fetch_response([*reply, last], normalise_times=False, uid_is_key=False).values())
 
 
 def section(data: Fetched) -> bytes | None:
@@ -165,18 +146,3 @@ def summary(uid: int, data: Fetched) -> Summary:
             fields.append(b"%d" % arrived)
     identity = hashlib.blake2b(b"\n".join(fields), digest_size=16).digest()
     return Summary(uid, identity, size, arrived or time.time(), flag_set(data.get(b"FLAGS")))
-
-
-def addresses(headers: bytes, *names: str) -> set[str]:
-    """Those in the fields of these names."""
-    return set(re.findall(r"[^\s<>,;:\"()]+@[\w.-]+", _values(headers, *names).lower()))
-
-
-def message_id(headers: bytes) -> str:
-    value = _values(headers, "message-id")
-    return found[1] if (found := re.search(r"<([^<>]+)>", value)) else value.strip()
-
-
-def _values(headers: bytes, *names: str) -> str:
-    fields = (field.partition(":") for field in re.split(r"\n(?![ \t])", headers.decode(errors="replace")))
-    return " ".join(value for name, _, value in fields if name.strip().lower() in names)

@@ -56,12 +56,8 @@ def create(server: Server, name: str) -> None:
     _write(server, f"creating {name}", "CREATE", wire.quoted(name))
 
 
-def subscribe(server: Server, name: str) -> None:
-    _write(server, f"subscribing {name}", "SUBSCRIBE", wire.quoted(name))
-
-
-def unsubscribe(server: Server, name: str) -> None:
-    _write(server, f"unsubscribing {name}", "UNSUBSCRIBE", wire.quoted(name))
+def subscribe(server: Server, name: str, remove: bool = False) -> None:
+    _write(server, f"subscribing {name}", "UNSUBSCRIBE" if remove else "SUBSCRIBE", wire.quoted(name))
 
 
 def rename(server: Server, name: str, new_name: str) -> None:

@@ -11,12 +11,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from gspfolder import parameters
-from gspfolder.features.arrays import Ints, Rows, by_label, means, similarity
+from gspfolder.arrays import Ints, Rows, by_label, means, similarity
 from gspfolder.features.corpus import Corpus
-from gspfolder.features.origins import domain, is_in_house
+from gspfolder.features.origins import is_in_house
 from gspfolder.learning.labels import TrainingSet
 from gspfolder.learning.streams import FACTOID_ITEMS, Match, Stream
 from gspfolder.learning.types import KEEP_IN_INBOX, NO_FOLDER, UNLABELLED
+from gspfolder.mail.domains import domain
 from gspfolder.naming.organisations import Organisations
 from gspfolder.sections import Section
 
@@ -71,10 +72,8 @@ class Assignment:
             if one.stream.label == NO_FOLDER:  # a folder that is known only from its memory may be its own
                 _set_label(one.stream, self._similar_folder(one.rows, backed))
             for row in one.rows[self.labels[one.rows] == UNLABELLED].tolist():
-                match = matches[row]
-                self.labels[row] = (
-                    match.redirect if match and match.redirect != UNLABELLED else one.stream.label
-                )
+                redirect = match.redirect if (match := matches[row]) else UNLABELLED
+                self.labels[row] = one.stream.label if redirect == UNLABELLED else redirect
         free = (StreamRows(one.stream, one.rows[self.labels[one.rows] == NO_FOLDER]) for one in streams)
         return [one for one in free if len(one.rows)]
 
@@ -90,9 +89,8 @@ class Assignment:
             return NO_FOLDER
         typical = similarity(self._centroids, means(self._training.vectors, [rows]))[0]
         typical[np.isin(self._folders, list(excluded))] = 0
-        return (
-            int(self._folders[typical.argmax()]) if typical.max() >= parameters.CLUSTER_MATCH else NO_FOLDER
-        )
+        best = int(self._folders[typical.argmax()])
+        return best if typical.max() >= parameters.CLUSTER_MATCH else NO_FOLDER
 
 
 def stream_rows(matches: Sequence[Match | None]) -> list[StreamRows]:
@@ -132,9 +130,8 @@ def stream_clusters(
             by_pattern[one.stream].append((organisation, one, cluster))
     for some in broadcasts.values():
         sections = [_joined(same) for s in Section if (same := [c for c in some if c.section is s])]
-        yield from (
-            sections if all(corpus.enough_for_a_folder(c.rows) for c in sections) else [_joined(sections)]
-        )
+        apart = all(corpus.enough_for_a_folder(cluster.rows) for cluster in sections)
+        yield from sections if apart else [_joined(sections)]
     for found in by_pattern.values():
         sizes = Counter(organisation for organisation, one, _ in found for _ in one.rows)
         clusters = [cluster for _, _, cluster in found]

@@ -8,8 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from gspfolder import parameters
-from gspfolder.features.arrays import Floats, Ints, Mask, Rows, means, similarity, top_k
-from gspfolder.features.packing import as_stored
+from gspfolder.arrays import Floats, Ints, Mask, Rows, as_stored, means, similarity, top_k
 from gspfolder.learning.svm import Linear, balanced_costs, best_two
 from gspfolder.learning.types import NO_FOLDER
 from gspfolder.progress import Progress, no_progress
@@ -43,15 +42,10 @@ class Classifier:
         progress: Progress = no_progress,
     ) -> Self:
         """The rows are in order of date. `must_accept` rows count as typical, whatever they are like."""
-        parts = (
-            Linear.train(vectors, labels, balanced_costs(weights, labels, classes), classes, progress),
-            train_in_order(vectors, labels, weights, own, progress),
-        )
-        svm = Linear(
-            np.concatenate([part.classes for part in parts]),
-            sparse.vstack([part.weights for part in parts], "csr"),
-            np.concatenate([part.bias for part in parts]),
-        )
+        ours = Linear.train(vectors, labels, balanced_costs(weights, labels, classes), classes, progress)
+        owners = train_in_order(vectors, labels, weights, own, progress)
+        stacked = sparse.vstack([ours.weights, owners.weights], "csr")
+        svm = Linear(np.r_[ours.classes, owners.classes], stacked, np.r_[ours.bias, owners.bias])
         members = [np.flatnonzero(labels == label) for label in svm.classes]
         centroids = top_k(means(vectors, members), parameters.CENTROID_FEATURES)
         for at, rows in enumerate(members):
@@ -59,17 +53,14 @@ class Classifier:
             least = typical[must_accept[rows]].min(initial=np.quantile(typical, parameters.ATYPICAL_QUANTILE))
             start, end = centroids.indptr[at : at + 2]
             centroids.data[start:end] /= max(parameters.ATYPICAL_LEEWAY * least, 1e-3)
-        return cls(
-            svm, as_stored(centroids), parts[1].classes, _precise_margin(vectors, labels, weights, own)
-        )
+        return cls(svm, as_stored(centroids), owners.classes, _precise_margin(vectors, labels, weights, own))
 
     def scores(self, vectors: Rows) -> Floats:
         """The SVM's scores, held below the threshold where the mail is not typical enough."""
         typical, scores = similarity(self.centroids, vectors), self.svm.scores(vectors)
         exempt = np.isin(self.svm.classes, self.own)  # their own thresholds are stricter
-        return np.where(
-            (typical >= 1) | exempt, scores, np.minimum(scores, parameters.MIN_SCORE - 1 + typical)
-        )
+        capped = np.minimum(scores, parameters.MIN_SCORE - 1 + typical)
+        return np.where((typical >= 1) | exempt, scores, capped)
 
     def decide(self, scores: Floats) -> list[Guess]:
         if not len(self.svm.classes):
@@ -100,12 +91,8 @@ def train_in_order(
     by_age = parameters.OLDEST_WEIGHT + 0.5 ** (age / parameters.HALF_LIFE)
     folder = np.unique(labels, return_inverse=True)[1]
     by_age /= np.sqrt(np.bincount(folder, by_age))[folder]  # so that a small folder is not outvoted
-    costs = (
-        weights
-        * by_age
-        / max(by_age.sum(), 1e-9)
-        * max(parameters.OWN_C * len(labels), parameters.OWN_LEAST_COST)
-    )
+    total = max(parameters.OWN_C * len(labels), parameters.OWN_LEAST_COST)
+    costs = weights * by_age / max(by_age.sum(), 1e-9) * total
     costs[~np.isin(labels, list(classes))] *= parameters.NO_FOLDER_WEIGHT
     recency = 0.5 ** (age / parameters.HABIT_HALF_LIFE)
     columns = np.arange(vectors.shape[1])  # even a feature that was seen once says where the next belongs

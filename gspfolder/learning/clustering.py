@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from gspfolder import parameters
-from gspfolder.features.arrays import Floats, Ints, Rows, by_label, cohesion, components, means, normalize
+from gspfolder.arrays import Floats, Ints, Rows, by_label, cohesion, components, means, normalize
 from gspfolder.features.corpus import Corpus
 from gspfolder.features.documents import Document
 from gspfolder.features.threads import threads

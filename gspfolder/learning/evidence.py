@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from itertools import islice
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,7 +13,6 @@ from gspfolder.features.vectorizer import Block, count, feature, phrases, terms
 from gspfolder.learning.model import Model
 from gspfolder.learning.predict import Predictor
 from gspfolder.learning.streams import StreamEntry
-from gspfolder.learning.types import Evidence
 from gspfolder.mail.message import Message
 from gspfolder.naming.render import generalized
 from gspfolder.sections import Section, wording
@@ -21,6 +21,11 @@ from gspfolder.text.tokens import Stems
 
 MAX_CLUES = 6
 _LABELS = ("word", "phrase", "subject word", "subject has", "participant", "sender", "domain", "list")
+
+
+class Evidence(NamedTuple):
+    pattern: str  # the message's generalized subject
+    clues: tuple[str, ...]  # strongest first, such as 'sender ann@example.org'
 
 
 def explain(predictor: Predictor, message: Message, folder: int | None) -> Evidence:
@@ -43,12 +48,8 @@ def explain(predictor: Predictor, message: Message, folder: int | None) -> Evide
             column = list(Section).index(match.stream.section)
             telling = filter(model.preprocessor.stems, wording.strongest_words(message, column))
             clues += [f"word {word}" for word in islice(telling, MAX_CLUES)]
-    elif (
-        folder
-        and (document.subject.reply or message.references)
-        and folder == thread_label(model.threads, document)
-    ):
-        clues.append("other mail of its thread")
+    elif document.subject.reply or message.references:
+        clues += ["other mail of its thread"] * (thread_label(model.threads, document) == (folder or 0))
     clues += _strongest_features(model, document, folder)
     return Evidence(generalized(document.subject), tuple({clue.casefold(): clue for clue in clues}.values()))
 

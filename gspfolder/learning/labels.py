@@ -8,13 +8,25 @@ import numpy as np
 from scipy import sparse
 
 from gspfolder import parameters
-from gspfolder.features.arrays import Ints, means, top_k
+from gspfolder.arrays import Floats, Ints, Rows, means, top_k
 from gspfolder.features.corpus import Corpus
 from gspfolder.features.vectorizer import block_of
-from gspfolder.learning.memory import Memory
 from gspfolder.learning.redirects import redirects
 from gspfolder.learning.types import KEEP_IN_INBOX, NO_FOLDER, Example
 from gspfolder.sections.authors import Author
+
+
+class Memory(NamedTuple):
+    """What a folder remembers when its mail is gone, in the stored order. The columns are hashes."""
+
+    sizes: Ints  # how many messages each centroid is the mean of
+    examples: int  # how many labelled examples the folder had
+    origins: Ints  # the only lists or domains that it takes mail from; empty for any
+    content_hashes: Ints  # of the corrected messages
+    moved_in: Ints  # 1 if the message was moved in, 0 if it was taken out
+    days: Floats
+    centroids: Rows
+    corrections: Rows
 
 
 class _Row(NamedTuple):
@@ -33,17 +45,11 @@ class TrainingSet:
         self, corpus: Corpus, examples: Sequence[Example], memories: Mapping[int, Sequence[Memory]]
     ) -> None:
         self._corpus, self._memories = corpus, memories
-        rows = [
-            _Row(
-                example.label,
-                parameters.CORRECTION_WEIGHT if example.is_correction else 1.0,
-                day,
-                example.is_correction and document.author is not Author.MACHINE,
-                document.content_hash,
-                example.not_folder or NO_FOLDER,
-            )
-            for example, document, day in zip(examples, corpus.documents, corpus.days.tolist(), strict=True)
-        ]
+        rows, heavy = [], parameters.CORRECTION_WEIGHT
+        for e, document, day in zip(examples, corpus.documents, corpus.days.tolist(), strict=True):
+            corrected, taken_from = e.is_correction and document.author is not Author.MACHINE, e.not_folder
+            weight = heavy if e.is_correction else 1.0
+            rows.append(_Row(e.label, weight, day, corrected, document.content_hash, taken_from or NO_FOLDER))
         seen = {row.content_hash for row, e in zip(rows, examples, strict=True) if e.is_correction}
         left = Counter(row.label for row in rows)
         self.emptied = {f for f, some in memories.items() if some and left[f] < some[0].examples / 2}
@@ -59,13 +65,10 @@ class TrainingSet:
                         seen.add(hash_)
                         remembered.append(memory.corrections[at])
                         label = folder if memory.moved_in[at] else KEEP_IN_INBOX
-                        rows.append(
-                            _Row(label, parameters.CORRECTION_WEIGHT, memory.days[at], True, hash_, folder)
-                        )
+                        rows.append(_Row(label, heavy, memory.days[at], True, hash_, folder))
         table = np.array(rows, "i8, f8, f4, ?, u8, i8")
-        labels, self.weights, self.days, self.corrected, self.content_hashes, self._taken_from = (
-            table[name] for name in table.dtype.names or ()
-        )
+        labels, self.weights, self.days, self.corrected = (table[f"f{at}"] for at in range(4))
+        self.content_hashes, self._taken_from = table["f4"], table["f5"]
         self.vectors = sparse.vstack([corpus.vectors, *map(corpus.vectorizer.from_hashed, remembered)], "csr")
         self.labels, self.redirected = labels.copy(), np.zeros(len(labels), bool)
         blocks = block_of(corpus.vectorizer.features)

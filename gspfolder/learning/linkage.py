@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from gspfolder.features.arrays import Floats
+from gspfolder.arrays import Floats
 
 Merge = tuple[float, int, int]  # the similarity, and one point from each side
 

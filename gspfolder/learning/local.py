@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from gspfolder.learning.predict import Predictor
 from gspfolder.learning.train import train
-from gspfolder.learning.types import CHUNK, Example, FolderSummary
+from gspfolder.learning.types import CHUNK, Example, KnownFolder
 from gspfolder.mail.message import Message
 from gspfolder.progress import Progress, no_progress
 from gspfolder.settings import MAX_FOLDERS, Settings
@@ -12,7 +12,7 @@ from gspfolder.settings import MAX_FOLDERS, Settings
 
 def sort(
     messages: Sequence[Message], settings: Settings, progress: Progress = no_progress
-) -> list[FolderSummary | None]:
+) -> list[KnownFolder | None]:
     """Each message's folder or section, or None if it stays in the inbox."""
     trusted = (Example(key, message) for key, message in enumerate(messages) if not message.dmarc_failed)
     trained = train(trusted, (), MAX_FOLDERS, settings, progress)
@@ -23,13 +23,8 @@ def sort(
         progress("Choosing folders", start, len(rest))
         keys = rest[start : start + CHUNK]
         chunk = [messages[key] for key in keys]
-        predictions.update(
-            zip(keys, predictor.predict(chunk, [not m.dmarc_failed for m in chunk]), strict=True)
-        )
-    folders: dict[int | None, FolderSummary] = {folder.id: folder for folder in trained.folders}
-    return [
-        None
-        if message.dmarc_failed and not predictions[key].own_list
-        else folders.get(predictions[key].folder)
-        for key, message in enumerate(messages)
-    ]
+        found = predictor.predict(chunk, [not message.dmarc_failed for message in chunk])
+        predictions.update(zip(keys, found, strict=True))
+    folders: dict[int | None, KnownFolder] = {folder.id: folder for folder in trained.folders}
+    forged = {key for key, one in predictions.items() if messages[key].dmarc_failed and not one.own_list}
+    return [None if key in forged else folders.get(predictions[key].folder) for key in range(len(messages))]

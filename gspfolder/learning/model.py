@@ -7,9 +7,8 @@ from typing import Self
 
 import numpy as np
 
-from gspfolder.features.arrays import Ints
+from gspfolder.arrays import Ints, pack, unpack
 from gspfolder.features.documents import Preprocessor
-from gspfolder.features.packing import pack, unpack
 from gspfolder.features.vectorizer import Vectorizer
 from gspfolder.learning.classifier import Classifier
 from gspfolder.learning.svm import Linear
@@ -33,15 +32,10 @@ class Model:
 
     def to_bytes(self) -> bytes:
         arrays = self.preprocessor.to_arrays() | vars(self.vectorizer) | vars(self.classifier.svm)
-        arrays |= {
-            "centroids": self.classifier.centroids,
-            "own": self.classifier.own,
-            "own_margin": np.array(self.classifier.own_margin),
-            "thread_keys": np.array(list(self.threads), np.uint64),
-            "thread_labels": np.array(list(self.threads.values()), np.int32),
-            "sections": self.sections,
-            "closed": self.closed,
-        }
+        arrays |= {name: getattr(self.classifier, name) for name in ("centroids", "own", "own_margin")}
+        arrays |= {"sections": self.sections, "closed": self.closed}
+        arrays["thread_keys"] = np.array(list(self.threads), np.uint64)
+        arrays["thread_labels"] = np.array(list(self.threads.values()), np.int32)
         for name in _TABLES:
             pairs = sorted((folder, key) for folder, keys in getattr(self, name).items() for key in keys)
             arrays[name] = np.array(pairs, np.uint64)
@@ -54,15 +48,11 @@ class Model:
         for name, table in zip(_TABLES, tables, strict=True):
             for folder, key in found[name].tolist():
                 table[folder].add(key)
+        svm = Linear(found["classes"], found["weights"], found["bias"])
         return cls(
             Preprocessor.from_arrays(found, settings),
             Vectorizer(found["features"], found["idf"]),
-            Classifier(
-                Linear(found["classes"], found["weights"], found["bias"]),
-                found["centroids"],
-                found["own"],
-                float(found["own_margin"]),
-            ),
+            Classifier(svm, found["centroids"], found["own"], float(found["own_margin"])),
             dict(zip(found["thread_keys"].tolist(), found["thread_labels"].tolist(), strict=True)),
             found["sections"],
             found["closed"],

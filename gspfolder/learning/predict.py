@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 
 from gspfolder import parameters
-from gspfolder.features.arrays import Rows
+from gspfolder.arrays import Rows
 from gspfolder.features.documents import Document
 from gspfolder.features.origins import origin_keys
 from gspfolder.features.threads import thread_label
@@ -67,6 +67,7 @@ class Predictor:
             replace(
                 self._by_stream(document, match, guess) if match else self._by_topic(document, guess),
                 attention=attention(document, match),
+                section=match.stream.section if match else None,
                 machine=document.author is Author.MACHINE,
             )
             for document, match, guess in zip(documents, matches, guesses, strict=True)
@@ -76,16 +77,13 @@ class Predictor:
         """People's mail follows its thread, or else the classifiers."""
         thread = thread_label(self.model.threads, document)
         if thread is not None and thread != NO_FOLDER:
-            return self._into(
-                thread, max(guess.margin if guess.label == thread else 0, parameters.RULE_MARGIN)
-            )
+            margin = guess.margin if guess.label == thread else 0
+            return self._into(thread, max(margin, parameters.RULE_MARGIN))
         if document.message.automatic or not self._takes(guess.label, document):
             return Prediction(None, 0.0, reason=UNLIKE)
         if guess.margin < 0 or thread == NO_FOLDER:
-            return self._near_miss(
-                guess,
-                THREAD if guess.margin >= 0 else UNSURE if guess.margin > parameters.NEAR_MISS else UNLIKE,
-            )
+            doubt = UNSURE if guess.margin > parameters.NEAR_MISS else UNLIKE
+            return self._near_miss(guess, THREAD if guess.margin >= 0 else doubt)
         if self._is_stranger(guess.label, document):
             return self._near_miss(guess, STRANGER)
         return self._into(guess.label, guess.margin)
@@ -105,12 +103,11 @@ class Predictor:
             return self._into(label, margin, own_list=posted)
         if sure and guess.label >= 0 and self._takes(guess.label, document) and not posted:
             senders = self.model.senders.get(guess.label) if guess.label in self.model.origins else None
+            other_sender = senders and senders.isdisjoint((match.entry.source, match.entry.signature))
             if self._is_stranger(guess.label, document):
                 if match.source.days < parameters.MIN_DAYS:  # it may be a lookalike
                     return self._near_miss(guess, STRANGER)
-            elif label == UNLABELLED and not (
-                senders and senders.isdisjoint((match.entry.source, match.entry.signature))
-            ):
+            elif label == UNLABELLED and not other_sender:
                 return self._into(guess.label, guess.margin)
         return self._into_section(match)
 
@@ -120,11 +117,9 @@ class Predictor:
         confidence = 1.0 if section is Section.LISTS else round(match.stream.confidence, 3)
         if confidence < parameters.SURE_SECTION:
             return Prediction(None, confidence, folder, NO_SECTION)
-        return (
-            Prediction(None, 0.0, reason=CLOSED)
-            if folder in self.model.closed
-            else Prediction(folder, confidence)
-        )
+        if folder in self.model.closed:
+            return Prediction(None, 0.0, reason=CLOSED)
+        return Prediction(folder, confidence)
 
     def _into(self, label: int, margin: float, own_list: bool = False) -> Prediction:
         if label == KEEP_IN_INBOX or label in self.model.closed:

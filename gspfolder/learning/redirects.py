@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from gspfolder import parameters
-from gspfolder.features.arrays import Floats, Ints, Mask, Rows, by_label, components, normalize, similarity
+from gspfolder.arrays import Floats, Ints, Mask, Rows, by_label, components, normalize, similarity
 from gspfolder.learning.linkage import average_link
 
 

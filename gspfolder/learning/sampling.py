@@ -3,12 +3,12 @@
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import replace
+from itertools import chain, groupby
 
 from gspfolder import parameters
-from gspfolder.learning.types import Example, ExistingFolder, Role
+from gspfolder.learning.types import Example, KnownFolder, Role
 from gspfolder.progress import Progress
-from gspfolder.text.hashes import content_hash
-from gspfolder.text.sample import is_instructive
+from gspfolder.text.hashes import content_hash, is_instructive
 
 _Rank = tuple[int, int]  # lower is kept longer; ends with the content hash
 
@@ -54,11 +54,9 @@ def _precedence(example: Example) -> tuple[bool, bool, bool, bool, int]:
     return not example.is_correction, not example.is_labelled, unfiled, example.fresh, example.key
 
 
-def draw(
-    examples: Iterable[Example], existing: Sequence[ExistingFolder], progress: Progress
-) -> list[Example]:
+def draw(examples: Iterable[Example], existing: Sequence[KnownFolder], progress: Progress) -> list[Example]:
     """Each message at most once, in order of content hash, which is as good as random."""
-    folders: dict[int | None, ExistingFolder] = {folder.id: folder for folder in existing}
+    folders: dict[int | None, KnownFolder] = {folder.id: folder for folder in existing}
     pools = (
         unlabelled := _Shares(parameters.UNLABELLED_SAMPLE),
         newest := _Shares(parameters.NEWEST_SAMPLE),
@@ -85,8 +83,5 @@ def draw(
             unlabelled.add(example.folder is None, any_, example)
             if example.folder is None and example.fresh:
                 newest.add(None, latest, example)
-    chosen: dict[int, Example] = {}
-    for pool in pools:
-        for hash_, example in pool:
-            chosen[hash_] = min(chosen.get(hash_, example), example, key=_precedence)
-    return [chosen[hash_] for hash_ in sorted(chosen)]
+    drawn = sorted(chain(*pools), key=lambda pair: (pair[0], _precedence(pair[1])))
+    return [next(copies)[1] for _, copies in groupby(drawn, key=lambda pair: pair[0])]

@@ -7,10 +7,10 @@ from math import log
 import numpy as np
 
 from gspfolder import parameters
-from gspfolder.features.arrays import Floats, Mask
+from gspfolder.arrays import Floats, Mask
 from gspfolder.learning.assignment import Cluster
 from gspfolder.learning.clustering import Dendrogram
-from gspfolder.learning.types import ExistingFolder, Role
+from gspfolder.learning.types import KnownFolder, Role
 from gspfolder.naming.sources import Namer
 from gspfolder.naming.validate import overlap, twin
 from gspfolder.progress import Progress
@@ -27,7 +27,7 @@ class Selection:
         self,
         namer: Namer,
         dendrogram: Dendrogram,
-        existing: Sequence[ExistingFolder],
+        existing: Sequence[KnownFolder],
         empty: Collection[int],
         fresh: Mask,
     ) -> None:
@@ -47,9 +47,8 @@ class Selection:
             progress("Naming folders", len(self.new), room)
             cluster = heapq.heappop(self._queue)[2]
             affordable = len(self.new) < room and self._lasts(cluster, room)
-            if (affordable or self._empty or cluster.section.is_broadcast) and not self._name(
-                cluster, affordable
-            ):
+            worth_naming = affordable or self._empty or cluster.section.is_broadcast
+            if worth_naming and not self._name(cluster, affordable):
                 self._offer(self._parts(cluster))
 
     def _offer(self, clusters: Iterable[Cluster]) -> None:
@@ -57,12 +56,10 @@ class Selection:
             rows = cluster.rows
             wanted = cluster.section not in self._closed and self._fresh[rows].any()
             if wanted and self._corpus.enough_for_a_folder(rows):
-                silence = (
-                    max(_end(self._corpus.days) - _end(self._corpus.days[rows]), 0) / parameters.FADING_DAYS
-                )
+                silence = max(_end(self._corpus.days) - _end(self._corpus.days[rows]), 0)
                 topic = cluster.section is Section.CONVERSATIONS
                 cohesion = max(self._dendrogram.cohesion(rows), 1) if topic else parameters.STREAM_COHESION
-                worth = len(rows) * (1 + log(cohesion)) / (1 + silence**2)
+                worth = len(rows) * (1 + log(cohesion)) / (1 + (silence / parameters.FADING_DAYS) ** 2)
                 heapq.heappush(self._queue, (-worth, rows[0], cluster))
 
     def _parts(self, cluster: Cluster) -> Iterable[Cluster]:
@@ -87,11 +84,8 @@ class Selection:
                 if folder.section not in (None, cluster.section) and folder.role is Role.SORTED:
                     continue
                 same = found.casefold() == name.casefold() and cluster.section is not Section.CONVERSATIONS
-                if (
-                    folder.role is Role.SORTED
-                    and not folder.is_section
-                    and (same or folder.id in self._empty)
-                ):
+                takes_mail = folder.role is Role.SORTED and not folder.is_section
+                if takes_mail and (same or folder.id in self._empty):
                     self.joining.append((folder.id, cluster))
                 elif cluster.section is not Section.CONVERSATIONS and folder.role is not Role.OWN:
                     continue
@@ -104,12 +98,8 @@ class Selection:
                 self.new[name] = cluster
                 return True
             both = Cluster(np.union1d(self.new[found].rows, cluster.rows), self.new[found].section)
-            one_name_is_true_of_both = (
-                not rank
-                and both.section is cluster.section
-                and found == next(self._namer.names(both.rows, both.section), None)
-            )
-            if one_name_is_true_of_both:
+            best = not rank and both.section is cluster.section
+            if best and found == next(self._namer.names(both.rows, both.section), None):  # true of both
                 self.new[found] = both
                 return True
         return False

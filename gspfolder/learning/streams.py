@@ -18,11 +18,10 @@ from operator import attrgetter, or_
 import numpy as np
 
 from gspfolder import parameters
-from gspfolder.features.arrays import Floats
+from gspfolder.arrays import Floats, pack, unpack
 from gspfolder.features.documents import Document, item
-from gspfolder.features.origins import domain
-from gspfolder.features.packing import pack, unpack
 from gspfolder.learning.types import KEEP_IN_INBOX, UNLABELLED
+from gspfolder.mail.domains import domain
 from gspfolder.patterns.groups import Index, group, positions
 from gspfolder.patterns.mining import Pattern, Sentence, mine
 from gspfolder.sections import Section, logits, wording
@@ -125,23 +124,15 @@ class Template:
     def cosine(self, other: "Template") -> float:
         return sum(weight * self.centroid.get(stem, 0) for stem, weight in other.centroid.items())
 
-    def kept_in_inbox_at(self, entry: StreamEntry) -> float | None:
-        """When the owner last moved mail like this entry back, if they did so often enough.
+    def kept_in_inbox_at(self, entry: StreamEntry) -> list[float]:
+        """When the owner moved mail like this entry back, if they did so often enough.
 
         Alarms that were moved back say nothing about the routine mail beside them.
         """
-        moves = [
-            moved.moved_at
-            for moved in self.entries
-            if moved.moved_to == KEEP_IN_INBOX
-            and (
-                entry.asks_for_action
-                or not moved.asks_for_action
-                or moved.wording == entry.wording
-                or not self.pattern
-            )
-        ]
-        return max(moves) if len(moves) >= parameters.ALIKE else None
+        moved = [one for one in self.entries if one.moved_to == KEEP_IN_INBOX]
+        if self.pattern and not entry.asks_for_action:
+            moved = [one for one in moved if not one.asks_for_action or one.wording == entry.wording]
+        return [one.moved_at for one in moved if len(moved) >= parameters.ALIKE]
 
 
 @dataclass(eq=False)
@@ -197,15 +188,10 @@ class Match:
     def redirect(self) -> int:
         """Where the owner's last move sends this message, or UNLABELLED."""
         stream = self.stream
-        moves = [
-            (entry.moved_at, entry.day, entry.moved_to) for entry in stream.entries if entry.moved_to >= 0
-        ]
+        moves = [(one.moved_at, one.day, one.moved_to) for one in stream.entries if one.moved_to >= 0]
         alike = Template(stream.entries) if stream.section.is_broadcast else self.template
-        kept_at = (
-            alike.kept_in_inbox_at(self.entry) if alike and stream.section is not Section.LISTS else None
-        )
-        if kept_at is not None:
-            moves.append((kept_at, 0, KEEP_IN_INBOX))
+        if alike and stream.section is not Section.LISTS:
+            moves += [(time, 0, KEEP_IN_INBOX) for time in alike.kept_in_inbox_at(self.entry)]
         return max(moves)[2] if moves else UNLABELLED
 
     @property
@@ -275,11 +261,9 @@ class Source:
         [template] = new.templates
         broadcast = list(Section)[new.logits.argmax()].is_broadcast
         for stream in streams:
-            if template.entries[0].whole:
-                return stream
-            if broadcast == list(Section)[stream.logits.argmax()].is_broadcast and (
-                broadcast or stream.templates[0].cosine(template) >= parameters.SAME_TEXT
-            ):
+            alike = broadcast or stream.templates[0].cosine(template) >= parameters.SAME_TEXT
+            same_sort = broadcast == list(Section)[stream.logits.argmax()].is_broadcast
+            if template.entries[0].whole or (alike and same_sort):
                 return stream
         return None
 

@@ -9,8 +9,7 @@ import numpy as np
 from scipy import sparse
 
 from gspfolder import parameters
-from gspfolder.features.arrays import Floats, Ints, Rows, by_label, similarity, top_k
-from gspfolder.features.packing import as_stored
+from gspfolder.arrays import Floats, Ints, Rows, as_stored, by_label, similarity, top_k
 from gspfolder.progress import Progress, no_progress
 
 CLASSES_AT_ONCE = 40
@@ -97,9 +96,7 @@ def balanced_costs(weights: Floats, labels: Ints, classes: Collection[int]) -> F
     """Examples of a small folder weigh more, so that it is not outvoted."""
     weights = weights.copy()
     for label, rows in by_label(labels).items():
-        lift = np.clip(
-            np.sqrt(parameters.SMALL_FOLDER / weights[rows].sum()), 1, parameters.SMALL_FOLDER_WEIGHT
-        )
+        lift = np.clip(np.sqrt(parameters.SMALL_FOLDER / weights[rows].sum()), 1, parameters.MAX_LIFT)
         weights[rows] *= lift if label in classes else parameters.NO_FOLDER_WEIGHT
     return parameters.SVM_C * weights
 

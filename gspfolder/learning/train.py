@@ -3,11 +3,12 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from itertools import chain
 
 import numpy as np
 
 from gspfolder import parameters
-from gspfolder.features.arrays import by_label, means
+from gspfolder.arrays import by_label, means, pack, to_array, unpack
 from gspfolder.features.corpus import Corpus
 from gspfolder.features.origins import allowed_origins, origin_keys
 from gspfolder.features.threads import thread_table, threads
@@ -16,8 +17,7 @@ from gspfolder.learning.assignment import Assignment, Cluster, label_streams, st
 from gspfolder.learning.classifier import Classifier
 from gspfolder.learning.clustering import agglomerate
 from gspfolder.learning.isolation import without_failing
-from gspfolder.learning.labels import TrainingSet
-from gspfolder.learning.memory import Memory
+from gspfolder.learning.labels import Memory, TrainingSet
 from gspfolder.learning.model import Model
 from gspfolder.learning.predict import Predictor
 from gspfolder.learning.selection import Selection
@@ -27,8 +27,7 @@ from gspfolder.learning.types import (
     NO_FOLDER,
     UNLABELLED,
     Example,
-    ExistingFolder,
-    FolderSummary,
+    KnownFolder,
     Role,
     TrainingResult,
 )
@@ -37,12 +36,11 @@ from gspfolder.progress import Progress, no_progress
 from gspfolder.sections import Section
 from gspfolder.sections.authors import Author
 from gspfolder.settings import Settings
-from gspfolder.text.hashes import to_array
 
 
 def train(
     examples: Iterable[Example],
-    existing: Sequence[ExistingFolder],
+    existing: Sequence[KnownFolder],
     room: int,
     settings: Settings,
     progress: Progress = no_progress,
@@ -69,7 +67,7 @@ class _Training:
     """Each stage leaves its results in attributes, for the stages after it."""
 
     def __init__(
-        self, existing: Sequence[ExistingFolder], streams: StreamTable, settings: Settings, progress: Progress
+        self, existing: Sequence[KnownFolder], streams: StreamTable, settings: Settings, progress: Progress
     ) -> None:
         self.streams, self.settings, self.progress = streams, settings, progress
         self.folders = {folder.id: folder for folder in sorted(existing, key=lambda folder: folder.id)}
@@ -77,13 +75,11 @@ class _Training:
         for section in (section for section in Section if section not in self.sections):
             self.sections[section] = self._add_folder(section.value, section, is_section=True)
         self.own_folders = {folder.id for folder in existing if folder.role is Role.OWN}
-        self.memories = {f.id: [Memory.from_bytes(m) for m in f.memories if m] for f in self.folders.values()}
+        self.memories = {f.id: [Memory(*unpack(m).values()) for m in f.memories if m] for f in existing}
 
     def read(self, sample: Sequence[Example]) -> None:
         self.sample = sample
-        remembered = (
-            rows for some in self.memories.values() for m in some for rows in (m.centroids, m.corrections)
-        )
+        remembered = (rows for m in chain(*self.memories.values()) for rows in (m.centroids, m.corrections))
         required = [feature for rows in remembered for feature in rows.indices.tolist()]
         filed = [row for row, e in enumerate(self.sample) if e.folder in self.own_folders and e.is_labelled]
         messages, lists = [example.message for example in sample], self.streams.lists()
@@ -98,9 +94,8 @@ class _Training:
             if entry and example.is_correction:
                 entry.moved_to, entry.moved_at = example.label, example.corrected_at
         self.streams = self.streams.with_entries(filter(None, entries))
-        self.streams.keep_only(
-            {f for f, some in self.memories.items() if some} | {NO_FOLDER}, self.folders.keys()
-        )
+        remembered = {folder for folder, some in self.memories.items() if some}
+        self.streams.keep_only(remembered | {NO_FOLDER}, self.folders.keys())
         self.matches = [self.streams.match(entry) if entry else None for entry in entries]
 
     def cluster_peoples_mail(self) -> None:
@@ -126,12 +121,9 @@ class _Training:
         used = set(self.labels.tolist())
         empty = {f.id for f in self.folders.values() if f.role is Role.SORTED and not f.is_section} - used
         selection = Selection(self.namer, self.dendrogram, list(self.folders.values()), empty, fresh)
-        selection.choose(
-            (replace(c, rows=c.rows[unfiled[c.rows]]) for c in self.clusters), room, self.progress
-        )
-        self.new = {
-            self._add_folder(name, cluster.section): cluster for name, cluster in selection.new.items()
-        }
+        clusters = (replace(cluster, rows=cluster.rows[unfiled[cluster.rows]]) for cluster in self.clusters)
+        selection.choose(clusters, room, self.progress)
+        self.new = {self._add_folder(name, one.section): one for name, one in selection.new.items()}
         self.founded = [*self.new.items(), *selection.joining]
         for folder, cluster in self.founded:
             self.labels[cluster.rows] = folder
@@ -155,9 +147,8 @@ class _Training:
     def train_classifier(self) -> None:
         data, labels, own = self.set, self.labels, self.own_folders
         # Unfiled mail that was assigned to an own folder counts neither for it nor against it.
-        rows = np.flatnonzero(
-            (labels != UNLABELLED) & ((data.labels == labels) | ~np.isin(labels, list(own)))
-        )
+        guessed = (data.labels != labels) & np.isin(labels, list(own))
+        rows = np.flatnonzero((labels != UNLABELLED) & ~guessed)
         rows = rows[np.argsort(data.days[rows], kind="stable")]
         ours, must_accept = {KEEP_IN_INBOX, *self.folders} - own, data.redirected | (data.content_hashes == 0)
         self.classifier = Classifier.train(
@@ -211,13 +202,12 @@ class _Training:
             for row in cluster.rows[self.labels[cluster.rows] == folder].tolist()
         }
         by_key = dict(zip((example.key for example in self.sample), predictions, strict=True))
-        return TrainingResult(
-            model.to_bytes(), self.streams.to_bytes(), tuple(self._summaries()), founders, by_key
-        )
+        folders = tuple(self._summaries())
+        return TrainingResult(model.to_bytes(), self.streams.to_bytes(), folders, founders, by_key)
 
     def _add_folder(self, name: str, section: Section, is_section: bool = False) -> int:
         id_ = max(self.folders, default=0) + 1
-        self.folders[id_] = ExistingFolder(id_, name, Role.SORTED, (), section, is_section)
+        self.folders[id_] = KnownFolder(id_, name, Role.SORTED, (), section, is_section)
         return id_
 
     def _authors(self) -> dict[int, set[int]]:
@@ -238,13 +228,11 @@ class _Training:
             del self.folders[folder]
         return failed
 
-    def _summaries(self) -> Iterator[FolderSummary]:
+    def _summaries(self) -> Iterator[KnownFolder]:
         for done, folder in enumerate(self.folders.values()):
             self.progress("Describing folders", done, len(self.folders))
             rows = np.flatnonzero(self.labels[: len(self.sample)] == folder.id)
             patterns = self.namer.shown_patterns(rows) if len(rows) >= self.settings.min_sup else ()
             origins = to_array(self.origins.get(folder.id, ()))
             memory = self.set.memory(folder.id, rows[:0] if folder.is_section else rows, origins)
-            yield FolderSummary(
-                folder.id, folder.name, folder.section, folder.is_section, patterns, memory.to_bytes()
-            )
+            yield replace(folder, patterns=patterns, memories=(pack(memory._asdict()),))

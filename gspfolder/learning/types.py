@@ -64,25 +64,16 @@ class Role(StrEnum):
 
 
 @dataclass(frozen=True, slots=True)
-class ExistingFolder:
+class KnownFolder:
+    """A folder as a training is given it, and as it gives it back with new patterns and one memory."""
+
     id: int
     name: str
     role: Role
     memories: tuple[bytes, ...] = ()  # stand in for deleted mail; more than one after a merge
     section: Section | None = None  # the one it was founded in, or the one it is
     is_section: bool = False
-
-
-@dataclass(frozen=True, slots=True)
-class FolderSummary:
-    """A folder after a training. Existing folders keep their id and name."""
-
-    id: int
-    name: str
-    section: Section | None
-    is_section: bool
-    patterns: tuple[str, ...]
-    memory: bytes
+    patterns: tuple[str, ...] = ()
 
 
 class Attention(StrEnum):
@@ -102,6 +93,7 @@ class Prediction:
     nearest: int | None = None  # the folder that came closest, if it stays
     reason: str = ""  # why it stays, as a clause for the owner
     attention: Attention | None = None
+    section: Section | None = None  # its stream's
     machine: bool = False
     own_list: bool = False  # the folder holds the discussion list that the message came through
 
@@ -110,12 +102,6 @@ class Prediction:
 class TrainingResult:
     model: bytes  # plain arrays, with no words of any message in them
     streams: bytes  # of the same sort; new mail updates it, and the next training starts from it
-    folders: tuple[FolderSummary, ...]  # existing and new; new ids count up from the highest existing one
+    folders: tuple[KnownFolder, ...]  # existing and new; new ids count up from the highest existing one
     founders: Mapping[int, int]  # folder ids by example key, to come back as LabelSource.FOUNDER
     predictions: Mapping[int, Prediction]  # by example key, for the mail that the training read anyway
-
-
-@dataclass(frozen=True, slots=True)
-class Evidence:
-    pattern: str  # the message's generalized subject
-    clues: tuple[str, ...]  # strongest first, such as 'sender ann@example.org'

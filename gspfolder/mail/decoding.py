@@ -11,25 +11,9 @@ import webencodings
 _ENCODED_WORDS = re.compile(r"=\?[^?\s]+\?[bq]\?[^?]*\?=(?:\s*=\?[^?\s]+\?[bq]\?[^?]*\?=)*", re.I)
 
 # The charsets of mail that browsers do not read, by label.
-_MAIL_CHARSETS = {
-    label: webencodings.Encoding(label, codecs.lookup(label))
-    for label in (
-        *("utf-7", "unicode-1-1-utf-7", "iso-2022-kr", "iso-2022-jp-1", "iso-2022-jp-2", "hz-gb-2312"),
-        *(
-            "ibm437",
-            "ibm850",
-            "ibm852",
-            "cp437",
-            "cp850",
-            "cp852",
-            "cp874",
-            "cp932",
-            "cp936",
-            "cp949",
-            "cp950",
-        ),
-    )
-}
+_MAIL_LABELS = """utf-7 unicode-1-1-utf-7 iso-2022-kr iso-2022-jp-1 iso-2022-jp-2 hz-gb-2312 ibm437 ibm850
+    ibm852 cp437 cp850 cp852 cp874 cp932 cp936 cp949 cp950"""
+_MAIL_CHARSETS = {label: webencodings.Encoding(label, codecs.lookup(label)) for label in _MAIL_LABELS.split()}
 
 # Windows punctuation is routinely labelled ISO-8859-1, where those bytes are control codes.
 _VISIBLE = {chr(code): bytes([code]).decode("cp1252", "ignore") for code in range(0x80, 0xA0)}

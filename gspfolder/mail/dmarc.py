@@ -3,11 +3,10 @@
 import re
 from collections.abc import Sequence
 from contextlib import suppress
-from functools import cache
 
 import authres
-from publicsuffixlist import PublicSuffixList
 
+from gspfolder.mail.domains import domain
 from gspfolder.mail.mime import Mime
 
 MAX_RESULTS = 10  # headers read, from the top
@@ -16,7 +15,6 @@ MAX_PARSED = 2000  # characters; the parser's time grows with their square
 _SERVER = re.compile(r'(?:\s|\([^()]*\))*+"?([\w.-]++)(?!\s*=)')
 _FAILURE = re.compile(r"(?:^|;)(?:\s|\([^()]*\))*+dmarc(?:/\d+)?\s*=\s*fail")
 _SEALER = re.compile(r"(?:^|;) *d *= *([\w.-]{1,100})")
-_suffixes = cache(PublicSuffixList)
 
 
 def dmarc(mime: Mime, forwarded: bool) -> tuple[bool, str]:
@@ -55,7 +53,7 @@ def _results(values: Sequence[str], method: str) -> list[str]:
 def _same_organisation(*values: str) -> bool:
     """A header may name no host: a local filter signs as "OpenDMARC", and Exchange not at all."""
     hosts = {server[1] for value in values if (server := _SERVER.match(value)) and "." in server[1]}
-    return len(hosts) < 2 or len(set(map(_suffixes().privatesuffix, hosts))) == 1
+    return len(hosts) < 2 or len(set(map(domain, hosts))) == 1
 
 
 def _parsed(value: str, method: str) -> list[str]:

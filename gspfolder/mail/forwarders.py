@@ -62,6 +62,7 @@ _BANNER = re.compile(
     re.M,
 )
 _REPLY = r"(?:re|aw|sv|antw|r|odp) ?[:：]"
+_IS_REPLY = re.compile(rf"(?:\[[^\]]*\] *)?{_REPLY}", re.I)
 _PREFIXES = re.compile(rf"^(?:{_REPLY} ?|\[[^\]]*\] ?)+")
 # A forge names the project in the subject, and says in the footer why it wrote.
 _PROJECT = re.compile(r"\[(([\w.-]{1,60})/([\w.-]{1,100}))\]")
@@ -92,9 +93,7 @@ def restore(mime: Mime) -> tuple[str, str]:
     mime.set("from", f'"{quote(name)}" <{sender}>')
     if service == "SimpleLogin":
         _restore_recipients(mime, host)
-    elif service == "Relay" and re.match(
-        rf"(?:\[[^\]]*\] *)?{_REPLY}", header_text(mime.get("subject")), re.I
-    ):
+    elif service == "Relay" and _IS_REPLY.match(header_text(mime.get("subject"))):
         mime.fields.setdefault("in-reply-to", [f"<{thread_id(mime)}>".encode()])
 
     # Anyone can have an address at Apple or DuckDuckGo, and a sender chooses their own display name.

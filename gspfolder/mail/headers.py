@@ -53,6 +53,11 @@ def message_id(mime: Mime) -> str:
     return found[1] if (found := _BRACKETED.search(value)) else value[:250]
 
 
+def addresses_in(mime: Mime, *fields: str) -> set[str]:
+    values = " ".join(value for field in fields for value in mime.get_all(field, 5))
+    return set(re.findall(r"[^\s<>,;:\"()]{1,200}@[\w.-]+", values.lower()))
+
+
 def references(mime: Mime) -> tuple[str, ...]:
     """The thread's first message and the nearest ancestors, the parent last."""
     ids = _BRACKETED.findall("".join(mime.get_all("references", 1)))
@@ -109,7 +114,7 @@ def reason(mime: Mime) -> str:
     return next((value[:40] for value in values if value not in ("", "none")), "")
 
 
-def signs(mime: Mime, sender: str, *, calendar: bool, invitation: bool, bounce: bool) -> tuple[str, ...]:
+def signs(mime: Mime, sender: str, *, invitation: bool, bounce: bool) -> tuple[str, ...]:
     return_path = mime.get("return-path").strip("<> ").lower()
     found = {
         Sign.GENERATED: _keyword(mime, "auto-submitted") not in ("", "no")
@@ -120,7 +125,6 @@ def signs(mime: Mime, sender: str, *, calendar: bool, invitation: bool, bounce: 
         and not return_path.startswith(("srs", "prvs="))  # these only wrap the sender's own address
         and bool(_BOUNCE_ADDRESS.search(return_path)),
         Sign.MAIL_CLIENT: "user-agent" in mime.fields or "x-mailer" in mime.fields,
-        Sign.CALENDAR: calendar,
         Sign.INVITATION: invitation,
         Sign.BOUNCE: bounce,
     }

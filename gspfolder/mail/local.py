@@ -88,16 +88,10 @@ def read(path: Path, on_skip: OnSkip = lambda key, why: None) -> Iterator[LocalM
         raise UsageError(f"Cannot read {path}: it is missing or not readable. Check the path.")
     if path.is_dir():
         return _tree(path, on_skip)
-
-    def refuse_whole_file(key: str, why: Skipped) -> None:
-        if key != str(path) or first:
-            return on_skip(key, why)
+    skipped: dict[str, Skipped] = {}
+    if not any(_file(path, "", "", skipped.__setitem__)) and (why := skipped.get(str(path))):
         raise UsageError(f"{path} is {why}. Give a Maildir, an mbox or message files.")
-
-    first: list[LocalMail] = []
-    mail = _file(path, "", "", refuse_whole_file)
-    first += islice(mail, 1)
-    return chain(first, mail)
+    return _file(path, "", "", on_skip)
 
 
 def _tree(root: Path, on_skip: OnSkip) -> Iterator[LocalMail]:
@@ -214,29 +208,21 @@ def _split(lines: Iterator[bytes]) -> Iterator[bytes]:
     message = bytearray(b"" if first.startswith(b"From ") else first)
     patches = _GIT_DATE in first
     for line, following in pairwise(chain(lines, [b""])):
-        if (
-            line.startswith(b"From ")
-            and (_ENVELOPE.fullmatch(line) if _opens_message(following) else _STANDARD_ENVELOPE.match(line))
-            and (patches or _GIT_DATE not in line)
-        ):
+        envelope = _ENVELOPE.fullmatch if line[:5] == b"From " and _opens_message(following) else None
+        if (envelope or _STANDARD_ENVELOPE.match)(line) and (patches or _GIT_DATE not in line):
             yield bytes(message[:FETCH_CAP])
             message.clear()
         elif len(message) < FETCH_CAP:
             # Some programs escape the From header along with the lines that could pass for an envelope.
-            escaped = line.startswith(b">From") and (
-                line[5:6] == b" " or (line[5:6] == b":" and b"\n\n" not in message)
-            )
+            escaped = line[:6] == b">From " or (line[:6] == b">From:" and b"\n\n" not in message)
             message += line[1:] if escaped else line
     yield bytes(message[:FETCH_CAP])
 
 
 def _opens_message(line: bytes) -> bool:
     """A header, or the escaped envelope of a message that already had one when it was delivered."""
-    return bool(
-        _HEADER.match(line)
-        or line.startswith(b">From:")
-        or (line.startswith(b">") and _ENVELOPE.fullmatch(line[1:]))
-    )
+    escaped = line.startswith(b">From:") or (line.startswith(b">") and _ENVELOPE.fullmatch(line[1:]))
+    return bool(escaped or _HEADER.match(line))
 
 
 def _takeout_folder(header: bytes) -> str:

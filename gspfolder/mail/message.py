@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from enum import StrEnum
 
+DAY = 86_400
+
 FETCH_CAP = 256 * 1024
 """Bytes read of each message, from a server or from a file."""
 
@@ -21,7 +23,6 @@ class Sign(StrEnum):
     FEEDBACK = "feedback"  # Feedback-ID and its like, which mailing services add
     BOUNCE_ADDRESS = "bounce-address"  # the Return-Path is not the sender's, but one that collects bounces
     MAIL_CLIENT = "mail-client"  # User-Agent or X-Mailer
-    CALENDAR = "calendar"  # a calendar part of any sort
     INVITATION = "invitation"  # a calendar part that asks for an answer, or cancels
     BOUNCE = "bounce"  # a report that mail was not delivered
     ANSWERED = "answered"  # the owner has written to the sender; the store adds this, as no header shows it
@@ -55,6 +56,14 @@ class Message:
     readable: bool = True  # False if only the headers could be read
     forwarder: str = ""  # the service that passed it on and the host that it used; "" for direct mail
     reverse_alias: str = ""  # what the owner writes to, to reach the sender through the forwarder
+
+    @property
+    def shown_sender(self) -> str:
+        return self.sender_name.strip() or self.sender
+
+    @property
+    def source(self) -> str:
+        return self.list_id or self.sender
 
 
 @dataclass(frozen=True, slots=True)

@@ -112,9 +112,8 @@ class Mime:
 
     @cached_property
     def _charset(self) -> str | None:
-        found = _CHARSET.search(
-            b"".join(self.fields.get("content-type", []) + _MIME_HEADER.findall(self._body))
-        )
+        fields = self.fields.get("content-type", []) + _MIME_HEADER.findall(self._body)
+        found = _CHARSET.search(b"".join(fields))
         return found[1].decode() if found else None
 
     def _entity(self) -> bytes:

@@ -4,11 +4,10 @@ import re
 from email.message import Message as Part
 
 from gspfolder.mail import forwarders, headers
-from gspfolder.mail.body import visible_text
+from gspfolder.mail.body import calendar_text, visible_text
 from gspfolder.mail.dates import timestamp
 from gspfolder.mail.decoding import header_text, printable
 from gspfolder.mail.dmarc import dmarc
-from gspfolder.mail.markup import calendar_text
 from gspfolder.mail.message import MAX_TEXT, Message
 from gspfolder.mail.mime import Mime, People, leaves, part_text
 from gspfolder.mail.quotes import split_quotes
@@ -21,6 +20,7 @@ MAX_NAMES = 20
 MAX_ATTACHMENTS = 10
 MAX_TEXT_AND_QUOTED = 4000
 
+_PLAIN = ("text/plain", "text/enriched")
 _NAMED = re.compile(r'[<("]')  # a field without any of these holds bare addresses, which need no parser
 _QUOTE_OR_COMMENT = re.compile(r'"[^"]*"|\([^()]*\)')
 _ADDRESS = re.compile(r'(?<![^\s<>(),;:"])[^\s<>(),;:@"]{1,64}@[\w.-]{1,190}')
@@ -39,7 +39,9 @@ def parse(raw: bytes) -> Message:
 def _message(mime: Mime, with_body: bool) -> Message:
     forwarder, reverse_alias = forwarders.restore(mime)
     failed, sealers = dmarc(mime, forwarded=bool(forwarder))
-    root, authors, recipients = _structure_and_people(mime, with_body)
+    fields = {"from": mime.get("from"), "to": _addressed(mime)}
+    root, named = mime.parse({name: text for name, text in fields.items() if _NAMED.search(text)}, with_body)
+    authors, recipients = (_people(named.get(name, []), text) for name, text in fields.items())
     sender_name, sender = authors[0] if authors else ("", "")
 
     own, enclosed = _Content(mime), _Content(mime)
@@ -76,21 +78,11 @@ def _message(mime: Mime, with_body: bool) -> Message:
         list_address=list_address,
         delivered_to=headers.delivered_to(mime),
         reason=headers.reason(mime),
-        signs=headers.signs(mime, sender, calendar=own.calendar, invitation=own.invitation, bounce=bounce),
+        signs=headers.signs(mime, sender, invitation=own.invitation, bounce=bounce),
         readable=with_body and bool(text or quoted or not mime.over_limit),
         forwarder=f"{forwarder} {sealers}".strip(),
         reverse_alias=reverse_alias,
     )
-
-
-def _structure_and_people(mime: Mime, with_body: bool) -> tuple[Part, People, People]:
-    """The MIME tree, the authors and the recipients, from one call of mail-parser."""
-    fields = {"from": mime.get("from"), "to": _addressed(mime)}
-    root, named = mime.parse(
-        {name: value for name, value in fields.items() if _NAMED.search(value)}, with_body
-    )
-    authors, recipients = (_people(named.get(name, []), value) for name, value in fields.items())
-    return root, authors, recipients
 
 
 class _Content:
@@ -102,7 +94,7 @@ class _Content:
         self.plain: list[str] = []
         self.html: list[tuple[Part, bool]] = []  # decoded only if the plain text will not do
         self.attachments: list[str] = []
-        self.calendar = self.invitation = False
+        self.invitation = False
 
     def add(self, part: Part, truncated: bool) -> None:
         content_type, name = part.get_content_type(), self._mime.filename(part)
@@ -112,7 +104,6 @@ class _Content:
         if content_type.endswith(("calendar", "/ics")) or name.lower().endswith(".ics"):
             calendar = part_text(part, truncated)
             method = f"METHOD:{part.get_param('method')}\n{calendar}"
-            self.calendar = True
             self.invitation |= bool(re.search(r"^METHOD: *(?:REQUEST|CANCEL)\b", method, re.I | re.M))
             if content_type == "text/calendar":
                 self.plain.append(calendar_text(calendar))
@@ -120,11 +111,8 @@ class _Content:
             return
         elif content_type == "text/html":
             self.html.append((part, truncated))
-        # A multipart that has no parts is text, and mail clients show it.
-        elif content_type in ("text/plain", "text/enriched") or (
-            content_type.startswith("multipart/") and not truncated
-        ):
-            self.plain.append(part_text(part, truncated))
+        elif content_type in _PLAIN or ("multipart/" in content_type and not truncated):
+            self.plain.append(part_text(part, truncated))  # a multipart without parts shows as text
 
     def text(self) -> str:
         return visible_text(filter(None, self.plain), (part_text(*html) for html in self.html))
@@ -133,17 +121,13 @@ class _Content:
 def _addressed(mime: Mime) -> str:
     """To, Cc and Bcc as one list. A long header is cut between two addresses."""
     lists = (value for name in ("to", "cc", "bcc") for value in mime.get_all(name, 5))
-    whole = (
-        value[:MAX_ADDRESS_LIST].rpartition(",")[0] if value[MAX_ADDRESS_LIST:] else value for value in lists
-    )
+    whole = (one[:MAX_ADDRESS_LIST].rpartition(",")[0] if one[MAX_ADDRESS_LIST:] else one for one in lists)
     return ", ".join(value.strip(", ") for value in whole if "@" in value)
 
 
 def _people(pairs: People, header: str) -> People:
     """Names and addresses, with those that mail-parser refuses for breaking the standard, like a..lee@."""
-    people = [
-        (header_text(name).strip("'\" ")[:80], printable(address).lower()[:254]) for name, address in pairs
-    ]
+    people = [(header_text(name).strip("'\" ")[:80], printable(at).lower()[:254]) for name, at in pairs]
     if len(people) < header.count("@"):
         addresses = _ADDRESS.findall(_QUOTE_OR_COMMENT.sub("", header).lower())
         refused = [address for address in addresses if not pairs or ".." in address or ".@" in address]

@@ -8,12 +8,11 @@ from functools import cache
 
 from gspfolder import parameters
 from gspfolder.features.documents import Document
-from gspfolder.features.origins import domain
+from gspfolder.mail.domains import domain
 from gspfolder.mail.message import Message
 from gspfolder.naming.validate import MAX_LENGTH, safe, tolerating_errors
 from gspfolder.sections.authors import is_personal_name, list_key
-from gspfolder.text.gazetteer import given_names, is_ordinary
-from gspfolder.text.languages import zipf
+from gspfolder.text.lexicon import given_names, is_ordinary, zipf
 from gspfolder.text.tokens import is_stop, words
 
 MAX_SHOWN = 100  # characters that are read of a display name
@@ -108,8 +107,9 @@ class Organisations:
     def _of_domain(self, home: str) -> str:
         mail = [message for some in self._mail[home].values() for message in some]
         label, usual = home.partition(".")[0], _usual(mail)
+        plain = "" if _is_opaque(label) else label.replace("-", " ").title()
         firm = "" if is_personal_name(usual) else usual
-        return _displayed(label, mail) or firm or _spelled(label, mail) or _segmented(label) or usual
+        return _displayed(label, mail) or firm or _spelled(label, mail) or plain or usual
 
 
 def _stranger(home: str, mail: Sequence[Message]) -> str:
@@ -170,15 +170,6 @@ def _spelled(label: str, mail: Sequence[Message]) -> str:
     texts = (f"{m.list_name} {m.subject} {m.text}" for m in mail[: parameters.NAME_SAMPLE // 4])
     found = Counter(name for text in texts for name in spaced.findall(text) if name[:1].isupper())
     return max(found, key=lambda name: (not name.isupper(), found[name]), default="")
-
-
-def _segmented(label: str) -> str:
-    """ "Water Works" for water-works, and for waterworks if that is no word."""
-    if _is_opaque(label):
-        return ""
-    halves = ((label[:at], label[at:]) for at in range(3, len(label) - 2) if len(label) > 8)
-    known = (two for two in halves if min(map(zipf, two)) >= parameters.EVERYDAY_ZIPF - 1 and not zipf(label))
-    return " ".join(next(known, label.split("-"))).title()
 
 
 def _is_opaque(label: str) -> bool:

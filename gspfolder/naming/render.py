@@ -5,8 +5,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from gspfolder.text.languages import main_language
-from gspfolder.text.subjects import Subject, Term
+from gspfolder.text.lexicon import main_language
+from gspfolder.text.subjects import NAMES, Subject, Term
 
 LONGEST_RUN = 12  # words
 # Prepositions and conjunctions, at which a phrase can be cut. "da" is one in Italian, but not in German.
@@ -21,8 +21,7 @@ _LINKS = {
 }
 _COUNTER = re.compile(r"n[or°º]?|num|n[uú]m[eé]ro|numm?ber|nummer|ref|issue|vol|ausgabe|[eé]di[tczç]\w+|id")
 _COPULAS = frozenset(("is", "ist", "est", "es", "è", "é"))
-_NAMES = ("person", "place", "organisation")
-NEEDED = (*_NAMES, "money", "address")  # as the subject or object of a verb; a date or an id never is
+NEEDED = (*NAMES, "money", "address")  # as the subject or object of a verb; a date or an id never is
 
 
 class Word(NamedTuple):
@@ -50,7 +49,7 @@ def runs(subjects: Sequence[Subject], share: float, phrases: bool = False) -> li
     With `phrases`, only runs that neither start nor stop in mid-phrase.
     """
     least = share * len(subjects)
-    names = Counter(name for s in subjects for name in {t.text for t in s.terms if t.kind in _NAMES})
+    names = Counter(name for s in subjects for name in {t.text for t in s.terms if t.kind in NAMES})
     fixed = {name for name, size in names.items() if size > least}
     links = _LINKS[main_language(t.text.casefold() for subject in subjects for t in subject.terms)].split()
     found: defaultdict[tuple[str, ...], Counter[Run]] = defaultdict(Counter)

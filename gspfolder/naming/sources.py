@@ -7,10 +7,11 @@ from functools import cached_property
 from math import log
 
 from gspfolder import parameters
-from gspfolder.features.arrays import Ints
+from gspfolder.arrays import Ints
 from gspfolder.features.corpus import Corpus
 from gspfolder.features.documents import Document, content, item
-from gspfolder.features.origins import domain, is_in_house
+from gspfolder.features.origins import is_in_house
+from gspfolder.mail.domains import domain
 from gspfolder.mail.message import Message
 from gspfolder.naming import render
 from gspfolder.naming.organisations import Organisations, list_names, person_name
@@ -21,8 +22,7 @@ from gspfolder.patterns.mining import Pattern, mine
 from gspfolder.sections import Section
 from gspfolder.sections.authors import Author
 from gspfolder.sections.logits import is_from_a_project
-from gspfolder.text.gazetteer import everyday_given_names
-from gspfolder.text.languages import main_language
+from gspfolder.text.lexicon import everyday_given_names, main_language
 from gspfolder.text.tokens import is_stop
 
 
@@ -106,9 +106,8 @@ class Mail:
         """The telling GSPs of more than this share of the mail, best first, and how each reads."""
         documents = self.documents[: parameters.NAME_SAMPLE]
         factoids = {item(term.key) for d in documents for term in content(d.subject) if term.kind}
-        supports = mine(
-            (d.sentence for d in documents), max(int(len(documents) * share) + 1, 2), min_length=1
-        )
+        least = max(int(len(documents) * share) + 1, 2)
+        supports = mine((document.sentence for document in documents), least, min_length=1)
         ranked = []
         for pattern, support in supports.items():
             if pattern - factoids and (precision := self.precision(pattern)) >= parameters.NAME_PRECISION:

@@ -6,7 +6,7 @@ import unicodedata
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
-from gspfolder.text.languages import stem
+from gspfolder.text.lexicon import stem
 from gspfolder.text.subjects import KINDS
 from gspfolder.text.tokens import is_stop, words
 

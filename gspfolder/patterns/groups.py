@@ -68,20 +68,13 @@ def group(supports: Mapping[Pattern, int], min_conf: float) -> list[Group]:
 
 
 def select(
-    groups: Sequence[Group],
-    sentences: Sequence[Sentence],
-    sp_num: int,
-    *,
-    length_first: bool = False,
-    longest_wins: bool = True,
+    groups: list[Group], sentences: Sequence[Sentence], sp_num: int, length_first: bool, longest_wins: bool
 ) -> dict[Group, list[int]]:
     """The paper's pseudo classes: the sentences that match each of the first `sp_num` groups.
 
     A sentence that matches several goes to the longest or to the first. A group left with none is dropped.
     """
-    ranked = sorted(
-        groups, key=lambda g: (-g.length, -g.support) if length_first else (-g.support, -g.length)
-    )
+    ranked = sorted(groups, key=lambda g: (-g.length * length_first, -g.support, -g.length))
     index = Index(sentences)
     taken: set[int] = set()
     classes = {}

@@ -6,7 +6,7 @@ A sentence is a set of items. Items are hashes, so that nothing here holds a wor
 import heapq
 from collections import Counter, defaultdict
 from collections.abc import Iterable
-from itertools import count
+from itertools import chain, count
 
 Sentence = frozenset[int]
 Pattern = frozenset[int]
@@ -25,7 +25,7 @@ def mine(sentences: Iterable[Sentence], min_sup: int, *, min_length: int = MIN_L
 
     The most frequent come first, so reaching the bound costs only the rarest.
     """
-    items, rows = _rows(Counter(sentences), min_sup)
+    items, rows = _rows(list(sentences), min_sup)
     found: dict[Pattern, int] = {}
     order = count()
     total = sum(weight for _, weight in rows)
@@ -51,15 +51,10 @@ def mine(sentences: Iterable[Sentence], min_sup: int, *, min_length: int = MIN_L
     return found
 
 
-def _rows(sentences: Counter[Sentence], min_sup: int) -> tuple[list[int], list[_Row]]:
+def _rows(sentences: list[Sentence], min_sup: int) -> tuple[list[int], list[_Row]]:
     """The frequent items, rarest first, and the distinct sentences as ranks in that list."""
-    supports: Counter[int] = Counter()
-    for sentence, weight in sentences.items():
-        for item in sentence:
-            supports[item] += weight
+    supports = Counter(chain.from_iterable(sentences))
     items = sorted((item for item in supports if supports[item] >= min_sup), key=lambda i: (supports[i], i))
     ranks = {item: rank for rank, item in enumerate(items)}
-    weights: Counter[tuple[int, ...]] = Counter()
-    for sentence, weight in sentences.items():
-        weights[tuple(sorted(ranks[item] for item in sentence if item in ranks))] += weight
+    weights = Counter(tuple(sorted(map(ranks.__getitem__, one & ranks.keys()))) for one in sentences)
     return items, sorted(weights.items())

@@ -2,38 +2,21 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Set
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from gspfolder.account.job import Job
 from gspfolder.account.plan import titles
+from gspfolder.filing.rules import Candidate, Hold
 from gspfolder.mail.message import Message
-from gspfolder.reports.log import owners_moves, sender_of
-from gspfolder.reports.status import Health, Overview, overview
+from gspfolder.reports.status import Overview
 from gspfolder.sections import Section
-from gspfolder.store import folders, history
+from gspfolder.store import folders, messages, queries
 from gspfolder.store.database import Database
-from gspfolder.store.history import Span
+from gspfolder.store.queries import Span
 
 # What is likeliest to matter comes first. None is for folders outside the sections.
-_ORDER = (
-    Section.TRANSACTIONS,
-    Section.CONVERSATIONS,
-    None,
-    Section.NOTIFICATIONS,
-    Section.LISTS,
-    Section.NEWSLETTERS,
-    Section.OFFERS,
-)
-
-
-@dataclass(frozen=True, slots=True)
-class Held:
-    key: int
-    mail: Message
-    reason: str
-    need: str  # the reason in short
-    arrived: float
+_ORDER = ("Transactions", "Conversations", None, "Notifications", "Lists", "Newsletters", "Offers")
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,7 +40,7 @@ class Lesson:
 class Digest:
     account: str
     since: float
-    held: list[Held]
+    held: list[tuple[Candidate, Hold]]
     problems: list[str]
     filed: int
     unread: list[UnreadFolder]
@@ -69,67 +52,37 @@ class Digest:
     def unread_count(self) -> int:
         return sum(len(folder.mail) for folder in self.unread)
 
-    def has_news(self, told_held: Set[int] = frozenset(), told_problems: Set[str] = frozenset()) -> bool:
-        fresh = {one.key for one in self.held} - told_held or set(self.problems) - told_problems
-        return bool(fresh or self.unread or self.new_folders or self.lessons)
-
 
 def gather(db: Database, job: Job, span: Span) -> Digest:
-    view, names, current = overview(db, job), titles(db, job), folders.load(db)
-    filed = {one.message: one for one in history.filed(db, span) if not one.undone}
+    view, names, current = Overview(db, job), titles(db, job), folders.load(db)
+    filed = {one.message: one for one in queries.filed(db, span) if not one.undone}
     by_folder = defaultdict(list)
     for key, one in filed.items():
         unseen = one.unread and not one.moved_by_owner
-        if unseen and one.folder_now in current and (mail := history.message(db, key)):
+        if unseen and one.folder_now in current and (mail := messages.text(db, key)):
             by_folder[one.folder_now].append(mail)
     unread = [
         UnreadFolder(names[key], current[key].section, sorted(mail, key=lambda one: -(one.date or 0)))
         for key, mail in by_folder.items()
     ]
     unread.sort(key=lambda folder: (_ORDER.index(folder.section), len(folder.mail), folder.title))
-    new_folders = [names[key] for key in history.new_folders(db, span)]
-    problems, lessons = list(_problems(view, span)), _lessons(db, job, span)
+    new_folders = [names[key] for key in queries.new_folders(db, span)]
+    problems, moves = (
+        list(view.problems(span.time)),
+        queries.described(db, queries.corrections(db, span), names),
+    )
     return Digest(
-        job.name, span.time, held_mail(db, view), problems, len(filed), unread, new_folders, lessons
+        job.name, span.time, view.needed, problems, len(filed), unread, new_folders, _lessons(moves)
     )
 
 
-def held_mail(db: Database, view: Overview) -> list[Held]:
-    """The newest first."""
-    held = {
-        one.message: Held(one.message, mail, hold.reason, hold.need, one.arrived)
-        for one, hold in view.held
-        if hold.needs_owner and (mail := history.message(db, one.message))
-    }
-    return sorted(held.values(), key=lambda one: (-one.arrived, -one.key))
-
-
-def _problems(view: Overview, span: Span) -> Iterator[str]:
-    if view.paused:
-        yield "Filing is paused until you run `gspfolder resume`."
-    if view.last_error and view.health is Health.STUCK:
-        yield f"The last cycle failed: {view.last_error.text}"
-    elif view.last_error and view.last_error.time > span.time:
-        yield f"A cycle failed, and filing has gone on since: {view.last_error.text}"
-    if view.health is Health.STALE:
-        yield "No cycle has run lately. Start the service, or `gspfolder run`."
-    yield from (f"{off.title} takes no new mail, because {off.reason}." for off in view.switched_off)
-
-
-def _lessons(db: Database, job: Job, span: Span) -> list[Lesson]:
+def _lessons(moves: Iterable[queries.Move]) -> list[Lesson]:
     """The newest first. Of moves that contradict each other, the last one counts."""
-    corrections = history.corrections(db, span)
-    lessons: dict[tuple[str, str], Lesson] = {}
-    seen = set()
-    for one, move in zip(corrections, owners_moves(db, job, corrections), strict=True):
-        mail = move.mail
-        if mail.discussion and not one.machine:
-            source, subject = mail.list_address or mail.list_id, None
-        else:
-            source, subject = sender_of(mail), mail.subject
-        stream = source, re.sub(r"\d+", "", subject or "")
-        if stream not in seen:
-            seen.add(stream)
-            redirects = one.into is not None and bool(one.machine or mail.discussion)
-            lessons.setdefault((source, move.target), Lesson(source, subject, move.target, redirects))
-    return list(lessons.values())
+    by_stream: dict[tuple[str, str], Lesson] = {}
+    for move in moves:
+        mail, posted = move.mail, move.mail.discussion and not move.machine
+        source = (mail.list_address or mail.list_id) if posted else mail.shown_sender
+        redirects = move.into is not None and bool(move.machine or posted)
+        lesson = Lesson(source, None if posted else mail.subject, move.target, redirects)
+        by_stream.setdefault((source, re.sub(r"\d+", "", lesson.subject or "")), lesson)
+    return list({(one.sender, one.target): one for one in reversed(by_stream.values())}.values())[::-1]

@@ -9,23 +9,17 @@ from dataclasses import dataclass
 from email.message import EmailMessage
 from email.policy import SMTP
 from email.utils import formatdate
-from importlib.resources import files
-
-import jinja2
 
 from gspfolder.filing.rules import DIGEST_SENDER
 from gspfolder.logs import printable
 from gspfolder.mail.message import Message
 from gspfolder.reports.digest import Digest, Lesson, UnreadFolder
-from gspfolder.reports.log import sender_of
-from gspfolder.sections import Section
+from gspfolder.reports.html import render
 
 MAX_HELD = 12
 MAX_FOLDERS = 12
 MAX_UNREAD = 30
 MAX_NOTES = 6  # of problems, of new folders and of lessons
-PER_FOLDER = {Section.OFFERS: 2, Section.NEWSLETTERS: 3, Section.LISTS: 3}
-PER_OTHER_FOLDER = 6
 
 _ADDRESS = re.compile(r"[\w.+-]{1,64}@[\w.-]{1,80}")
 _JOINERS = "\u200c\u200d"  # invisible, but Persian and emoji need them
@@ -66,7 +60,7 @@ def inert(text: str, most: int = 110) -> str:
 
 
 def _row(mail: Message, note: str = "") -> Row:
-    return Row(inert(mail.subject) or "(no subject)", inert(sender_of(mail), 50) or "(no sender)", note)
+    return Row(inert(mail.subject) or "(no subject)", inert(mail.shown_sender, 50) or "(no sender)", note)
 
 
 def _more(number: int) -> str:
@@ -78,43 +72,29 @@ def _notes(lines: Sequence[str]) -> list[Group]:
 
 
 def _held(digest: Digest) -> Group:
-    rows = [_row(one.mail, f"{_day(one.arrived)} · {one.need}") for one in digest.held[:MAX_HELD]]
-    rest = Counter(one.need for one in digest.held[MAX_HELD:])
+    rows = [_row(one.mail, f"{_day(one.arrived)} · {hold.need}") for one, hold in digest.held[:MAX_HELD]]
+    rest = Counter(hold.need for _, hold in digest.held[MAX_HELD:])
     reasons = ", ".join(f"{reason} ({size:,})" for reason, size in rest.most_common())
     return Group(rows, more=f"{_more(rest.total())} in the inbox: {reasons}" if rest else "")
 
 
-def _unread(folders: Sequence[UnreadFolder], everything_fits: bool) -> Iterator[Group]:
-    """Each folder that is listed gets one row, and the rows left over go to the first folders."""
+def _unread(folders: Sequence[UnreadFolder]) -> Iterator[Group]:
+    """The folders share MAX_UNREAD rows evenly. If not all mail fits, each sender's newest comes first."""
     listed, rest = folders[:MAX_FOLDERS], folders[MAX_FOLDERS:]
-    spare = MAX_UNREAD - len(listed)
+    rows = max(n for n in range(MAX_UNREAD + 1) if sum(min(len(f.mail), n) for f in listed) <= MAX_UNREAD)
     for folder in listed:
-        usual = PER_FOLDER.get(folder.section, PER_OTHER_FOLDER) if folder.section else PER_OTHER_FOLDER
-        shown = folder.mail if everything_fits else _varied(folder.mail)[: min(usual, spare + 1)]
-        spare -= len(shown) - 1
+        newest = {mail.sender: mail for mail in reversed(folder.mail)}
+        shown = sorted(folder.mail, key=lambda mail: newest[mail.sender] is not mail)[:rows]
         title = f"{inert(folder.title)} ({len(folder.mail):,})"
         yield Group([_row(mail) for mail in shown], title, _more(len(folder.mail) - len(shown)))
     if rest:
-        others = "1 other folder" if len(rest) == 1 else f"{len(rest):,} other folders"
-        yield Group([], more=f"{_more(sum(len(folder.mail) for folder in rest))} in {others}")
-
-
-def _varied(mail: Sequence[Message]) -> list[Message]:
-    """Each sender's newest message before anyone's second."""
-    turns: Counter[str] = Counter()
-    ranked = []
-    for one in mail:
-        ranked.append((turns[one.sender], one))
-        turns[one.sender] += 1
-    return [one for _, one in sorted(ranked, key=lambda pair: pair[0])]
+        yield Group([], more=f"{_more(sum(len(folder.mail) for folder in rest))} in other folders")
 
 
 def _lesson(lesson: Lesson) -> str:
     sender, target = inert(lesson.sender, 50), inert(lesson.target)
-    if lesson.subject is None:
-        mail = f"from the list {sender}"
-    else:
-        mail = f"from {sender} like “{inert(lesson.subject, 60)}”"
+    like = f"from {sender} like “{inert(lesson.subject or '', 60)}”"
+    mail = f"from the list {sender}" if lesson.subject is None else like
     if lesson.redirects:
         return f"Mail {mail} now goes to {target}."
     return f"You moved mail {mail} to {target}. After three alike, new mail follows."
@@ -126,8 +106,7 @@ def _parts(digest: Digest) -> Iterator[Part]:
     if digest.problems:
         yield Part("What went wrong", _notes([inert(line, 300) for line in digest.problems]), urgent=True)
     if digest.unread:
-        groups = list(_unread(digest.unread, digest.unread_count <= MAX_UNREAD))
-        yield Part(f"Filed and unread ({digest.unread_count:,})", groups)
+        yield Part(f"Filed and unread ({digest.unread_count:,})", list(_unread(digest.unread)))
     if digest.new_folders:
         yield Part("New folders", _notes([inert(title) for title in digest.new_folders]))
     if digest.lessons:
@@ -174,9 +153,7 @@ def text_lines(digest: Digest) -> Iterator[str]:
 
 
 def html(digest: Digest) -> str:
-    environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True)
-    template = environment.from_string(files(__package__).joinpath("digest.html").read_text(encoding="utf-8"))
-    return template.render(parts=list(_parts(digest)), footer=_footer(digest).replace("`", '"'))
+    return render("digest.html", parts=list(_parts(digest)), footer=_footer(digest).replace("`", '"'))
 
 
 def compose(digest: Digest, username: str, message_id: str, now: float) -> bytes:

@@ -2,19 +2,19 @@
 
 import time
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from importlib.resources import files
 
 from gspfolder.account.job import Job
+from gspfolder.account.plan import titles
+from gspfolder.filing.rules import Candidate, Hold
 from gspfolder.logs import printable
-from gspfolder.reports.digest import Held, held_mail
-from gspfolder.reports.log import Move, filing_moves, owners_moves, sender_of
-from gspfolder.reports.status import FolderStatus, Health, overview
+from gspfolder.reports.status import FolderStatus, Overview
 from gspfolder.sections import Section
-from gspfolder.store import history, queries
+from gspfolder.store import queries
 from gspfolder.store.database import Database
+from gspfolder.store.queries import Move
 
 BARS = 24
 SAMPLES = 4
@@ -43,10 +43,6 @@ class Card:
         newest_first = sorted(self.mail, key=lambda sample: -(sample.date or 0))
         return list(dict.fromkeys(sample.subject for sample in newest_first if sample.subject))[:SAMPLES]
 
-    @property
-    def unread(self) -> list[Sample]:
-        return [sample for sample in self.mail if sample.unread]
-
 
 @dataclass(frozen=True)
 class Chapter:
@@ -59,7 +55,7 @@ class Chapter:
     live: bool = False  # an account, which has a journal
     moves: Sequence[Move] = ()
     corrections: Sequence[Move] = ()
-    held: Sequence[Held] = ()
+    held: Sequence[tuple[Candidate, Hold]] = ()
 
     @property
     def sections(self) -> list[tuple[str | None, list[Card]]]:
@@ -72,17 +68,9 @@ class Chapter:
     def filed(self) -> int:
         return sum(len(card.mail) for card in self.cards)
 
-    @property
-    def planned(self) -> int:
-        return sum(card.planned for card in self.cards)
-
-    @property
-    def total(self) -> int:
-        return self.filed + self.staying.total()
-
     @cached_property
     def unread(self) -> list[tuple[float, str, str]]:
-        found = ((one.date or 0, card.title, one.subject) for card in self.cards for one in card.unread)
+        found = ((m.date or 0, card.title, m.subject) for card in self.cards for m in card.mail if m.unread)
         return sorted(found, reverse=True)
 
     @cached_property
@@ -95,50 +83,41 @@ class Chapter:
 
     def trend(self, card: Card) -> list[int]:
         first, last = self.span or (0, 1)
-        bars = Counter(
-            min(max(int((one.date - first) / (last - first) * BARS), 0), BARS - 1)
-            for one in card.mail
-            if one.date
-        )
+        shares = ((one.date - first) / (last - first) for one in card.mail if one.date)
+        bars = Counter(min(max(int(share * BARS), 0), BARS - 1) for share in shares)
         return [bars[bar] for bar in range(BARS)]
 
 
 def account_chapter(db: Database, job: Job) -> Chapter:
-    view = overview(db, job)
-    notes = ["Filing is paused."] * view.paused
-    if view.last_error and view.health is Health.STUCK:
-        notes.append(f"The last cycle failed: {view.last_error.text}")
-    if view.health is Health.STALE:
-        notes.append("No cycle has run lately.")
-    notes += [f"{off.title} takes no new mail, because {off.reason}." for off in view.switched_off]
+    view, names = Overview(db, job), titles(db, job)
+    notes = list(view.problems())
     if not view.last_good and not view.folders and not view.staying:
         notes.append("No mail has been read yet. Add --plan to see what would be filed.")
-    moves = list(filing_moves(db, job, history.filed(db, history.Span(), RECENT)))
-    corrections = list(owners_moves(db, job, history.corrections(db, history.Span(), RECENT)))
+    moves, corrections = (
+        list(queries.described(db, find(db, queries.Span(), RECENT), names))
+        for find in (queries.filed, queries.corrections)
+    )
     cards = [_card(db, row) for row in view.folders if row.size or row.due or not row.folder.is_section]
-    return Chapter(job.name, cards, view.staying, notes, True, moves, corrections, held_mail(db, view))
+    return Chapter(job.name, cards, view.staying, notes, True, moves, corrections, view.needed)
 
 
 def _card(db: Database, row: FolderStatus) -> Card:
     mail = [Sample(line.subject, line.arrived, line.unread) for line in queries.lines_in(db, row.folder.id)]
-    mail += [
-        Sample(line.subject, line.arrived) for line in queries.lines(db, (one.message for one in row.due))
-    ]
+    mail += [Sample(one.mail.subject, one.arrived) for one in row.due]
     return Card(row.title, mail, row.folder.patterns, len(row.due), row.folder.section_name)
 
 
-def render(chapters: Iterable[Chapter]) -> str:
+def render(template: str, **values: object) -> str:
     import jinja2  # slow to import, and every command imports this module
 
     environment = jinja2.Environment(
+        loader=jinja2.PackageLoader(__package__, "."),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
         finalize=lambda value: printable(value) if type(value) is str else value,
     )
-    environment.filters["sender"] = sender_of
     environment.filters["number"] = "{:,}".format
     environment.filters["date"] = lambda seconds, form: time.strftime(form, time.localtime(seconds))
-    template = files(__package__).joinpath("report.html").read_text(encoding="utf-8")
-    return environment.from_string(template).render(chapters=list(chapters), now=time.time(), recent=RECENT)
+    return environment.get_template(template).render(**values, now=time.time(), recent=RECENT)

@@ -1,48 +1,43 @@
 """An account's Sieve script, from its store alone."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator
+from dataclasses import replace
 
 from imapclient import imap_utf7
 
 from gspfolder.account.job import Job
-from gspfolder.account.plan import current_rules, stored_mode
+from gspfolder.account.plan import current_rules
 from gspfolder.errors import GspfolderError
-from gspfolder.features.vectorizer import count
 from gspfolder.filing.folders import Mode, closed_reason, stand_ins
-from gspfolder.filing.rules import Candidate, Rules, exclusion_reason, need
-from gspfolder.filing.sieve import Paste, conditions, guards
+from gspfolder.filing.rules import DELETED, Candidate, Rules, exclusion_reason, need
+from gspfolder.filing.sieve import Paste, conditions
 from gspfolder.filing.sieve.conditions import Condition
-from gspfolder.filing.sieve.script import Target, Writer
+from gspfolder.filing.sieve.script import Writer
 from gspfolder.filing.sieve.search import MIN_MATCHES, MIN_PRECISION, Sample, find_rules
 from gspfolder.imap.quirks import GMAIL_MAILBOXES, PROTON_FOLDERS
-from gspfolder.learning.isolation import without_failing
 from gspfolder.learning.predict import Predictor
-from gspfolder.learning.streams import Match, StreamEntry
-from gspfolder.learning.types import CHUNK, UNLABELLED, Example, LabelSource, Prediction
+from gspfolder.learning.types import CHUNK, NO_FOLDER, Prediction
 from gspfolder.logs import printable
 from gspfolder.mail.message import Message
 from gspfolder.progress import Progress, no_progress
-from gspfolder.sections.authors import Author
+from gspfolder.sections import Section
 from gspfolder.store import archive, folders, mailboxes, messages, sent
 from gspfolder.store.database import Database, model
+from gspfolder.store.state import AccountState
 
 
-@dataclass(frozen=True)
-class Sieve:
-    script: str
-    summary: str
-
-
-def sieve(db: Database, job: Job, progress: Progress = no_progress, paste: Paste | None = None) -> Sieve:
+def sieve(
+    db: Database, job: Job, progress: Progress = no_progress, paste: Paste | None = None
+) -> tuple[str, str]:
+    """The script, and a summary of it."""
     predictor = _predictor(db, job)
-    rules = current_rules(db, job, stored_mode(db))
+    rules = current_rules(db, job, AccountState(db).mode)
     mail = _StoredMail(db, job, rules, predictor)
     samples = list(mail.samples(progress))
     targets, aimed = _targets(db, rules, paste), mail.aimed_at_owner()
-    writer = Writer(targets, list(guards.tests(rules)), [test.text for test in aimed], paste)
-    found = find_rules(samples, targets.keys(), aimed)
+    writer = Writer(*targets, list(conditions.guards(rules)), [test.text for test in aimed], paste)
+    found = find_rules(samples, {*targets[0], *targets[1]}, aimed)
     kept = writer.fitting(found)
     covered = len({sample for rule in kept for sample in rule.filed})
     summary = f"It covers {covered:,} of {mail.total:,} stored messages ({covered / (mail.total or 1):.0%})"
@@ -55,13 +50,13 @@ def sieve(db: Database, job: Job, progress: Progress = no_progress, paste: Paste
         )
     if len(kept) < len(found):
         summary += f" Left out, to stay under 32 KB: {len(found) - len(kept):,}."
-    return Sieve(f"# Written by `gspfolder sieve`. {summary}\n{writer.script(kept)}", summary)
+    return f"# Written by `gspfolder sieve`. {summary}\n{writer.script(kept)}", summary
 
 
 def _predictor(db: Database, job: Job) -> Predictor:
     """Refuses an account for which there can be no script."""
     known = mailboxes.by_name(db)
-    if stored_mode(db) is Mode.LABELS or any(name.startswith(GMAIL_MAILBOXES) for name in known):
+    if AccountState(db).mode is Mode.LABELS or any(name.startswith(GMAIL_MAILBOXES) for name in known):
         raise GspfolderError("Gmail does not run Sieve scripts; let `gspfolder run` file this account.")
     trained, streams = model(db, "model"), model(db, "streams")
     if not (trained and streams):
@@ -71,27 +66,21 @@ def _predictor(db: Database, job: Job) -> Predictor:
     return Predictor.from_bytes(trained, streams, job.engine)
 
 
-def _targets(db: Database, rules: Rules, paste: Paste | None) -> dict[int, Target]:
-    """The folders that exist and take mail, but for those to which `waits` gives a wait."""
-    every, found = folders.load(db).values(), {}
+def _targets(db: Database, rules: Rules, paste: Paste | None) -> tuple[dict[int, list[str]], dict[int, str]]:
+    """The mailboxes and the keywords that take mail, but for those to which `waits` gives a wait."""
+    every, spellings, keywords = folders.load(db).values(), {}, {}
     for folder in every:
         if closed_reason(folder, every, rules.mode) or rules.waits.get(folder.id):
             continue
         if folder.mode(rules.mode) is Mode.KEYWORDS:
-            if folder.keyword:
-                found[folder.id] = Target((folder.keyword,), is_keyword=True)
+            keywords[folder.id] = folder.keyword
         elif folder.mailbox and (mailbox := mailboxes.get(db, folder.mailbox)).listed:
-            has_variable = paste and "${" in mailbox.name  # fileinto has no way to escape it
-            if printable(mailbox.name) == mailbox.name and not has_variable:
-                found[folder.id] = Target(_spellings(mailbox.name, paste))
-    return found
-
-
-def _spellings(name: str, paste: Paste | None) -> tuple[str, ...]:
-    """Sieve names a mailbox in UTF-8, but Cyrus by default expects IMAP's modified UTF-7."""
-    if paste is Paste.PROTON:
-        return (name.removeprefix(f"{PROTON_FOLDERS}/"),)
-    return tuple(dict.fromkeys([name, imap_utf7.encode(name).decode()]))
+            name = mailbox.name.removeprefix(f"{PROTON_FOLDERS}/" if paste is Paste.PROTON else "")
+            if printable(name) == name and not (paste and "${" in name):  # fileinto cannot escape a variable
+                # Sieve names a mailbox in UTF-8, but Cyrus by default expects IMAP's modified UTF-7.
+                other = name if paste is Paste.PROTON else imap_utf7.encode(name).decode()
+                spellings[folder.id] = list(dict.fromkeys((name, other)))
+    return spellings, {folder: keyword for folder, keyword in keywords.items() if keyword}
 
 
 class _StoredMail:
@@ -101,7 +90,7 @@ class _StoredMail:
     """
 
     def __init__(self, db: Database, job: Job, rules: Rules, predictor: Predictor) -> None:
-        self.db, self.rules, self.predictor = db, rules, predictor
+        self.db, self.rules, self.predictor, self.username = db, rules, predictor, job.account.username
         self.own = sent.own_addresses(db, job.account.username)
         self.sent_ids = {hashed for (hashed,) in db.execute("SELECT hash FROM sent_ids")}
         self.stand_ins = stand_ins(folders.load(db).values(), rules.mode)
@@ -111,19 +100,15 @@ class _StoredMail:
         self.id_hosts: set[str] = set()  # of the Message-IDs that the owner's mail clients make
 
     def samples(self, progress: Progress) -> Iterator[Sample]:
-        keys = archive.keys(self.db, "new", "learned") + messages.with_text(self.db)
+        keys = archive.keys(self.db)
         for start in range(0, len(keys), CHUNK):
             progress("Checking stored mail", start, len(keys))
-            chunk = keys[start : start + CHUNK]
-            stored = [
-                *archive.load(self.db, (key for key in chunk if key < 0), self.own),
-                *messages.load(self.db, (key for key in chunk if key > 0)),
-            ]
+            stored = list(archive.load(self.db, keys[start : start + CHUNK], self.username))
             self.total += len(stored)
             for one in stored:
                 self._note_owner(one.example.message)
             tested = [one for one in stored if self._meets_rules(one.example.message)]
-            yield from without_failing(lambda some: list(self._predicted(some)), tested)
+            yield from map(self._sample, tested, self.predictor.predict([t.example.message for t in tested]))
 
     def aimed_at_owner(self) -> list[Condition]:
         """A script cannot look into Sent, so it knows a reply by the host in its parent's Message-ID."""
@@ -149,47 +134,13 @@ class _StoredMail:
             if sent.hashed(message_id) in self.sent_ids:
                 self.id_hosts.add(message_id.rpartition("@")[2].lower())
 
-    def _predicted(self, stored: Sequence[messages.Stored]) -> Iterator[Sample]:
-        if not stored:
-            return
-        model, streams = self.predictor.model, self.predictor.streams
-        documents = model.preprocessor.read([one.example.message for one in stored])
-        matches = [None if d.author is Author.PERSON else streams.match(StreamEntry.of(d)) for d in documents]
-        vectors = model.vectorizer.vectors(count(documents))
-        predictions = self.predictor.predict_documents(documents, vectors, matches)
-        for one, document, match, prediction in zip(stored, documents, matches, predictions, strict=True):
-            message, posted = document.message, document.author is Author.LIST
-            excluded = exclusion_reason(message, one.flags - {"\\deleted"}, self.rules)
-            yield Sample(
-                replace(message, text="", quoted=""),
-                None if excluded else self._folder(one.example, prediction, match),
-                posted,
-                broadcast=match is not None and match.stream.section.is_broadcast,
-                needs_owner=self._needs_owner(message, prediction, posted),
-            )
-
-    def _folder(self, example: Example, prediction: Prediction, match: Match | None) -> int | None:
-        """Where the owner put it, or else where it would be filed today.
-
-        If the server drops keywords, an old script's mail counts as placed. A redirect overrules that.
-        """
-        redirected = match is not None and match.redirect != UNLABELLED
-        folder = prediction.folder
-        if example.is_correction or (example.label_source is LabelSource.PLACED and not redirected):
-            folder = None if example.folder == example.not_folder else example.folder
-        return None if folder is None else self.stand_ins.get(folder, folder)
-
-    def _needs_owner(self, message: Message, prediction: Prediction, posted: bool) -> bool:
-        """Whether a hold rule applies. No list rule matches a post with the owner in To or Cc."""
-        mail = Candidate(
-            *(0, 0, 0, 0),  # no copy is at hand, and so no ids
-            prediction.confidence,
-            message.date or 0,
-            frozenset(),
-            message,
-            attention=prediction.attention,
-            machine=prediction.machine,
-            own_list=posted,
-            replies_to_owner=any(sent.hashed(parent) in self.sent_ids for parent in message.references[-1:]),
-        )
-        return need(mail) is not None
+    def _sample(self, stored: messages.Stored, prediction: Prediction) -> Sample:
+        """It belongs where the owner put it, or else where it would be filed today."""
+        example, message = stored.example, stored.example.message
+        folder = example.label if example.is_correction else prediction.folder or NO_FOLDER
+        excluded = exclusion_reason(message, stored.flags - {DELETED}, self.rules)
+        replies = any(sent.hashed(parent) in self.sent_ids for parent in message.references[-1:])
+        mail = Candidate(message, attention=prediction.attention, machine=prediction.machine)
+        needed = need(replace(mail, own_list=prediction.section is Section.LISTS, replies_to_owner=replies))
+        place = None if excluded else self.stand_ins.get(folder, folder)
+        return Sample(replace(message, text="", quoted=""), place, prediction.section, needed is not None)

@@ -11,9 +11,8 @@ from typing import Self
 from gspfolder import parameters
 from gspfolder.mail.message import VIA, Message, Sign
 from gspfolder.sections import logits, wording
-from gspfolder.text.gazetteer import given_names, is_ordinary
 from gspfolder.text.hashes import hash64
-from gspfolder.text.languages import zipf
+from gspfolder.text.lexicon import given_names, is_ordinary, zipf
 from gspfolder.text.subjects import Subject
 from gspfolder.text.tokens import words
 
@@ -45,34 +44,26 @@ class Authors:
 
     @classmethod
     def learn(cls, messages: Sequence[Message], subjects: Sequence[Subject], known_lists: Set[int]) -> Self:
-        sent, posted, tags_of_lists = defaultdict(list), defaultdict(list), Counter[str]()
+        sent, posted, tagged = defaultdict(list), defaultdict(list), Counter[str]()
         for message, subject in zip(messages, subjects, strict=True):
             sent[sender_key(message)].append((message, subject))
             if not _is_robot_address(message.sender) and (message.list_id or not message.bulk):
                 posted[list_key(message, subject)].append(message)
-            tags_of_lists[_tag(subject)] += bool(message.list_id)
+            tagged[_tag(subject)] += bool(message.list_id)
         robots = (sender for sender, some in sent.items() if sender and _is_a_robot(some))
         # Mail that has a list's tag but not its id was sent off the list.
-        lists = (
-            key
-            for key, some in posted.items()
-            if key and _has_many_posters(some) and len(some) > tags_of_lists[key]
-        )
+        lists = [k for k, some in posted.items() if k and _has_many_posters(some) and len(some) > tagged[k]]
         return cls(frozenset(map(hash64, robots)), frozenset(map(list_hash, lists)).union(known_lists))
 
     def of(self, message: Message, subject: Subject) -> Author:
         key = list_key(message, subject)
-        if (
-            key
-            and not message.reason
-            and (list_hash(key) in self.lists or _is_addressed_to_its_list(message))
-        ):
+        listed = key and (list_hash(key) in self.lists or _is_addressed_to_its_list(message))
+        if listed and not message.reason:
             return Author.LIST
         if message.automatic:  # answers the owner's own mail, whatever wrote it
             return Author.PERSON
-        evidence = _header_evidence(message, subject) + parameters.ROBOT_SENDER * (
-            hash64(sender_key(message)) in self.robots
-        )
+        is_robot = hash64(sender_key(message)) in self.robots
+        evidence = _header_evidence(message, subject) + parameters.ROBOT_SENDER * is_robot
         if abs(evidence) < parameters.WORDING_EVIDENCE:
             evidence += parameters.FOOTER_EVIDENCE * wording.opening(message).has_footer
             evidence += parameters.TRACKING_EVIDENCE * logits.has_a_tracking_number(message)
@@ -172,9 +163,8 @@ def _is_addressed_to_its_list(message: Message) -> bool:
         return False
     dotted = (address.replace("@", ".") for address in message.recipients)
     names = (address.partition("@")[0] for address in message.recipients)  # a list may have several hosts
-    return message.list_address.partition("@")[0] in names or (
-        message.list_id in dotted and message.list_id != _poster(message).replace("@", ".")
-    )
+    to_its_id = message.list_id in dotted and message.list_id != _poster(message).replace("@", ".")
+    return to_its_id or message.list_address.partition("@")[0] in names
 
 
 def _poster(message: Message) -> str:

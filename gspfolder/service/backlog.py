@@ -21,7 +21,7 @@ def leave_old_mail_alone(context: CycleContext) -> None:
         if state.was_sorted_before and not state.first_sort_done:
             # Mail that is still within its wait cannot have been filed and moved back.
             wait = min([account.wait, *account.waits.values()]) if context.layout.mode is Mode.FOLDERS else 0
-            backlog.mark_arrived_before(db, time.time() - wait if wait else math.inf)
+            backlog.mark_old(db, time.time() - wait if wait else math.inf, _filed_until(context))
         upgraded = state.learning_setup[1:2] not in ((), (version("gspfolder"),))
         roomier = state.max_folders is not None and account.max_folders > state.max_folders
         if (upgraded or roomier) and state.first_sort_done and state.last_good:
@@ -30,26 +30,11 @@ def leave_old_mail_alone(context: CycleContext) -> None:
             state.max_folders = account.max_folders
 
 
-def admit_new_mail(context: CycleContext) -> None:
-    """After a lost store, mail is filed after all if it cannot be mail that the owner moved back.
-
-    It must be newer than all filed mail, and its folder must still hold the last message put there.
-    """
-    db, state = context.db, context.state
-    if not state.was_sorted_before or state.first_sort_done or not context.mirror_is_whole:
-        return
-    untouched = [folder.id for folder in folders.load(db).values() if folder.keyword]
-    untouched += [
-        folder.id
-        for folder, mailbox in folders.with_mailboxes(db)
-        if mirror.uids(db, mailbox.id, mailbox.next_uid - 1)
-    ]
-    with db:
-        backlog.unmark_arrived_after(db, mirror.newest_filed(db), untouched)
-        for mailbox in mailboxes.by_name(db).values():
-            if mailbox.watched and context.layout.mode is not Mode.FOLDERS:
-                backlog.unmark_after_last_filed(db, mailbox.id, untouched)
-        backlog.end_first_sort(db)
+def _filed_until(context: CycleContext) -> float:
+    """Mail that came later was never filed. That is known only if each folder still has its last message."""
+    boxes = [mailbox for _, mailbox in folders.with_mailboxes(context.db) if mailbox.next_uid > 1]
+    intact = all(mirror.uids(context.db, mailbox.id, mailbox.next_uid - 1) for mailbox in boxes)
+    return (intact and context.mirror_is_whole and mirror.newest_filed(context.db)) or math.inf
 
 
 def _looks_sorted(context: CycleContext) -> bool:
@@ -60,9 +45,5 @@ def _looks_sorted(context: CycleContext) -> bool:
     listed = [mailbox for mailbox in mailboxes.by_name(db).values() if mailbox.listed]
     if any(layout.under_parent(mailbox.name) and mailbox.next_uid > 1 for mailbox in listed):
         return True
-    parent = layout.listed.get(layout.parent)
-    return (
-        parent is not None
-        and "\\noinferiors" not in parent.attributes
-        and any(m.watched and mirror.count(db, m.id) < m.next_uid - 1 for m in listed)
-    )
+    has_parent = layout.parent in layout.listed and layout.can_have_children(layout.parent)
+    return has_parent and any(m.watched and mirror.count(db, m.id) < m.next_uid - 1 for m in listed)

@@ -1,7 +1,7 @@
 """Looks for whatever would make an account's first cycle fail. It writes nothing."""
 
 import os
-from dataclasses import dataclass
+from typing import Any
 
 from gspfolder.account.job import Job
 from gspfolder.account.plan import unknown_waits
@@ -14,20 +14,8 @@ from gspfolder.imap.server import Refused, Server, open_server
 from gspfolder.store.database import read_store
 
 
-@dataclass(frozen=True)
-class CheckResult:
-    name: str
-    mode: Mode
-    filing: str
-    parent: str
-    watched: dict[str, int]
-    sent: list[str]
-    own: list[str]
-    push: bool
-    warnings: list[str]
-
-
-def check(job: Job) -> CheckResult:
+def check(job: Job) -> dict[str, Any]:
+    """The fields of `check --json`."""
     _check_state_folder(job)
     # Writable only for SELECT: under EXAMINE a server does not say which flags it keeps.
     with open_server(job.name, job.account, writable=True) as server:
@@ -49,28 +37,24 @@ def check(job: Job) -> CheckResult:
         for name in layout.sent():
             server.select(name)
         _check_targets(job, server, layout)
-        warnings = [
-            f'use_folders: "{glob}" matches no folder that mail can be filed into.'
-            for glob in job.account.use_folders
-            if not layout.own([glob])
-        ]
+        unmatched = (glob for glob in job.account.use_folders if not layout.own([glob]))
+        warnings = [f'use_folders: "{glob}" matches no folder that can take mail.' for glob in unmatched]
         with read_store(job.database) as db:
             warnings += unknown_waits(db, job, map(layout.path, layout.selectable))
         if not layout.sent():
-            warnings.append(
-                "There is no Sent folder, so unread mail from people you write to is not held back."
-            )
-        return CheckResult(
-            job.name,
-            layout.mode,
-            _filing(server, layout.mode),
-            f"{prefix}…" if layout.mode is Mode.KEYWORDS else layout.path(layout.parent),
-            watched,
-            [layout.path(name) for name in layout.sent()],
-            [layout.path(name) for name in layout.own(job.account.use_folders)],
-            "IDLE" in server.capabilities,
-            warnings,
-        )
+            warnings.append("There is no Sent folder, so unread mail from your correspondents is not held.")
+        moving = "folders, by " + ("MOVE" if "MOVE" in server.capabilities else "a verified copy (no MOVE)")
+        return {
+            "name": job.name,
+            "mode": layout.mode,
+            "filing": moving if layout.mode is Mode.FOLDERS else f"{layout.mode}; mail stays where it is",
+            "parent": f"{prefix}…" if layout.mode is Mode.KEYWORDS else layout.path(layout.parent),
+            "watched": watched,
+            "sent": list(map(layout.path, layout.sent())),
+            "own": list(map(layout.path, layout.own())),
+            "push": "IDLE" in server.capabilities,
+            "warnings": warnings,
+        }
 
 
 def _check_state_folder(job: Job) -> None:
@@ -80,7 +64,7 @@ def _check_state_folder(job: Job) -> None:
 
 
 def _check_targets(job: Job, server: Server, layout: Layout) -> None:
-    targets = layout.own(job.account.use_folders)
+    targets = layout.own()
     if layout.mode is Mode.KEYWORDS:
         provider = providers.for_host(job.account.host)
         if provider and not provider.keeps_keywords:
@@ -88,10 +72,8 @@ def _check_targets(job: Job, server: Server, layout: Layout) -> None:
     else:
         targets += sorted(name for name in layout.selectable if layout.under_parent(name))
         levels = [name for name in (*layout.ancestors(layout.parent), layout.parent) if name in layout.listed]
-        for name in levels:
-            if not layout.can_have_children(name) and (
-                not may_replace(layout, name) or server.status(name).messages
-            ):
+        for name in (level for level in levels if not layout.can_have_children(level)):
+            if not may_replace(layout, name) or server.status(name).messages:
                 raise no_children(layout, name)
         access.require_creating(server, levels[-1] if levels else layout.prefix[:-1])
         if layout.parent in layout.selectable and server.rights(layout.parent) is not None:
@@ -102,9 +84,3 @@ def _check_targets(job: Job, server: Server, layout: Layout) -> None:
         except Refused as refusal:
             if not (layout.has_children(name) and refusal.mailbox_is_missing):
                 raise
-
-
-def _filing(server: Server, mode: Mode) -> str:
-    if mode is not Mode.FOLDERS:
-        return f"{mode}; mail stays where it is"
-    return "folders, by MOVE" if "MOVE" in server.capabilities else "folders, by a verified copy (no MOVE)"

@@ -11,20 +11,19 @@ from functools import partial
 
 from gspfolder.account.context import CycleContext, CycleStats, open_context
 from gspfolder.account.job import Job
-from gspfolder.account.plan import unknown_waits
-from gspfolder.apply.bring_back import bring_back
+from gspfolder.account.plan import current_plan, unknown_waits
 from gspfolder.apply.execute import apply
 from gspfolder.apply.folders import recover_folders
 from gspfolder.apply.recover import await_the_server, recover_writes
 from gspfolder.errors import AwaitsOwner
 from gspfolder.filing.plan import Plan
 from gspfolder.progress import Progress, no_progress
-from gspfolder.service.backlog import admit_new_mail, leave_old_mail_alone
+from gspfolder.service.backlog import leave_old_mail_alone
 from gspfolder.service.control import repair_store
 from gspfolder.service.digest import send_digest_if_due
 from gspfolder.service.learn import learn
 from gspfolder.store import backlog, messages
-from gspfolder.store.database import scratch_copy
+from gspfolder.store.database import empty_scratch_store
 from gspfolder.store.salvage import is_damage
 from gspfolder.sync.archive import follow_departures, list_archive, read_archive
 from gspfolder.sync.corrections import conclusions_must_wait, review
@@ -35,6 +34,17 @@ from gspfolder.sync.restores import check_for_restore, close_restore, follow_log
 from gspfolder.sync.sent import read_sent
 
 FLAG_CHECK_INTERVAL = 3600.0  # without CONDSTORE, the longest that a change of flags goes unnoticed
+_TOLD = {
+    "fetched": "read {:,}",
+    "unreadable": "{:,} unreadable",
+    "corrections": "{:,} corrected by you",
+    "folder_changes": "{:,} folder change{s} followed",
+    "trained": "trained",
+    "created": "{:,} new folder{s}",
+    "filed": "filed {:,}",
+    "brought_back": "brought back {:,} that Sieve filed",
+    "doubled": "{:,} now in two folders (both copies kept)",
+}
 
 log = logging.getLogger(__name__)
 
@@ -73,9 +83,8 @@ def _cycle(job: Job, progress: Progress, write: bool, defer_training: bool, sort
                 send_digest_if_due(context, str(question))
             raise
         download_resumes, training_due = _read_and_learn(context, defer_training, sort_backlog)
-        plan = context.plan()
+        plan = current_plan(context.db, job, context.layout.mode)
         if write:
-            bring_back(context, plan)
             apply(context, plan)
             recover_writes(context)
             note_own_keywords(context)
@@ -95,7 +104,8 @@ def backlog_preview(job: Job, progress: Progress) -> Iterator[CycleContext]:
             context.state.mode = context.layout.mode
         download(context)
         read_archive(context)
-        with scratch_copy(context.db) as copy:
+        with empty_scratch_store() as copy:
+            context.db.backup(copy)
             preview = replace(context, db=copy)
             _read_and_learn(preview, defer_training=False, sort_backlog=True)
             with context.db:
@@ -146,7 +156,9 @@ def _read_and_learn(
     if messages.at_stage(db, "unfetched") != unfetched:  # learning came upon damaged text
         download_resumes = download(context)
         training_due = learn(context, defer_training)
-    admit_new_mail(context)
+    if context.state.was_sorted_before and context.mirror_is_whole:
+        with db:
+            backlog.end_first_sort(db)
     return download_resumes, training_due
 
 
@@ -174,19 +186,5 @@ def _record(context: CycleContext, plan: Plan, download_resumes: float | None, f
 
 def summary(result: Result) -> str:
     """One line on what a cycle did; empty if it did nothing. It holds no words of any message."""
-    stats = result.stats
-    parts = (
-        (stats.fetched, "read {:,}"),
-        (stats.unreadable, "{:,} unreadable"),
-        (stats.corrections, "{:,} corrected by you"),
-        (
-            stats.folder_changes,
-            "{:,} folder changes followed" if stats.folder_changes > 1 else "1 folder change followed",
-        ),
-        (stats.trained, "trained"),
-        (stats.created, "{:,} new folders" if stats.created > 1 else "1 new folder"),
-        (stats.filed, "filed {:,}"),
-        (stats.brought_back, "brought back {:,} that Sieve filed"),
-        (stats.doubled, "{:,} now in two folders (both copies kept)"),
-    )
-    return ", ".join(text.format(number) for number, text in parts if number)
+    counts = {name: number for name in _TOLD if (number := getattr(result.stats, name))}
+    return ", ".join(_TOLD[name].format(number, s="s" * (number > 1)) for name, number in counts.items())

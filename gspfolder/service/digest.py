@@ -1,21 +1,18 @@
 """When the digest is due, and what it covers."""
 
 import time
-import uuid
 import zlib
 from dataclasses import replace
 from datetime import datetime, timedelta
-from typing import TYPE_CHECKING
 
 from gspfolder.account.context import CycleContext
 from gspfolder.apply.digest import append_digest
-from gspfolder.filing.folders import DAY
-from gspfolder.store import history, journal
-from gspfolder.store.digest_state import DigestState
-from gspfolder.store.history import Span
-
-if TYPE_CHECKING:
-    from gspfolder.reports.digest import Digest
+from gspfolder.mail.message import DAY
+from gspfolder.reports.digest import Digest, gather
+from gspfolder.reports.digest_mail import compose
+from gspfolder.store import journal, queries
+from gspfolder.store.queries import Span
+from gspfolder.store.state import DigestState
 
 HOUR = 7  # local time
 MAX_TRIES = 3
@@ -55,50 +52,46 @@ def send_digest_if_due(context: CycleContext, question: str | None = None) -> No
 
 def _first_state(context: CycleContext, now: float) -> DigestState:
     """The first digest is due at once, unless a store that was lost may have sent today's."""
-    store_was_lost = context.state.was_sorted_before or history.digest_ids(context.db)
+    store_was_lost = context.state.was_sorted_before or queries.digest_ids(context.db)
     return DigestState(now if store_was_lost else 0.0, now - period_length(context.job.account.digest))
 
 
 def _send_news(context: CycleContext, state: DigestState, now: float) -> DigestState:
-    from gspfolder.reports.digest import gather
 
     db, job, span = context.db, context.job, Span(state.told_time, state.told_entry)
     digest = gather(db, job, span)
     problems = {zlib.crc32(text.encode(errors="replace")): text for text in digest.problems}
-    if not digest.has_news(set(state.held), {problems[key] for key in state.problems if key in problems}):
+    fresh = {one.message for one, _ in digest.held} - set(state.held) or problems.keys() - state.problems
+    if not (fresh or digest.unread or digest.new_folders or digest.lessons):
         return state._replace(considered=now, refusals=0, problems=tuple(problems))
-    if state.unconfirmed and state.unconfirmed[2] not in history.digest_ids(db):
+    if state.unconfirmed and state.unconfirmed[2] not in queries.digest_ids(db):
         span = Span(*state.unconfirmed[:2])  # the last one may never have arrived
         digest = gather(db, job, span)
     # Mail that is newly held comes first, however long ago it arrived.
     told = set(state.held)
-    in_order = sorted(digest.held, key=lambda one: one.key in told)
-    digest = replace(digest, held=in_order, held_before=sum(one.key in told for one in in_order))
-    message_id, held = _message_id(), tuple(one.key for one in digest.held)
-    unconfirmed = span.time, span.entry, message_id
+    in_order = sorted(digest.held, key=lambda pair: pair[0].message in told)
+    digest = replace(digest, held=in_order, held_before=sum(one.message in told for one, _ in in_order))
+    held = tuple(one.message for one, _ in digest.held)
+    unconfirmed = span.time, span.entry, _message_id(now)
     sent = DigestState(now, now, journal.last_id(db) + 1, unconfirmed, held, tuple(problems))
-    return _send(context, digest, message_id, state, sent)
+    return _send(context, digest, state, sent)
 
 
 def _send_question(context: CycleContext, state: DigestState, question: str, now: float) -> DigestState:
     """It names no mail, since this may be someone else's mailbox. The news waits for the next digest."""
-    from gspfolder.reports.digest import Digest
 
-    filed = history.filed(context.db, Span(state.told_time, state.told_entry))
+    filed = queries.filed(context.db, Span(state.told_time, state.told_entry))
     digest = Digest(context.job.name, state.told_time, [], [question], len(filed), [], [], [])
-    return _send(context, digest, _message_id(), state, state._replace(considered=now, refusals=0))
+    return _send(context, digest, state, state._replace(considered=now, refusals=0))
 
 
-def _message_id() -> str:
-    return f"{uuid.uuid4().hex}@gspfolder.invalid"
+def _message_id(now: float) -> str:
+    return f"{now:.6f}@gspfolder.invalid"
 
 
-def _send(
-    context: CycleContext, digest: "Digest", message_id: str, before: DigestState, sent: DigestState
-) -> DigestState:
-    from gspfolder.reports.digest_mail import compose
+def _send(context: CycleContext, digest: Digest, before: DigestState, sent: DigestState) -> DigestState:
 
-    raw = compose(digest, context.job.account.username, message_id, sent.considered)
+    raw = compose(digest, context.job.account.username, _message_id(sent.considered), sent.considered)
     refused = before._replace(considered=sent.considered, refusals=(before.refusals + 1) % MAX_TRIES)
     if refusal := append_digest(context, raw, sent, refused):
         context.stats.problems.append(refusal)

@@ -4,21 +4,18 @@ The engine is imported only when there is work for it, since that takes seconds 
 """
 
 import time
-from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from importlib.metadata import version
-from typing import TYPE_CHECKING
 
+from gspfolder import parameters
 from gspfolder.account.context import CycleContext
 from gspfolder.filing.folders import Folder, Origin, State, room
-from gspfolder.filing.retraining import Growth, is_training_due
 from gspfolder.filing.rules import Rules, exclusion_reason
-from gspfolder.learning.types import CHUNK, ExistingFolder, Role
-from gspfolder.store import archive, folders, messages, sent
-from gspfolder.store.database import Database, model, set_model
-
-if TYPE_CHECKING:
-    from gspfolder.learning.predict import Predictor
+from gspfolder.learning.types import CHUNK, KnownFolder, Role
+from gspfolder.mail.message import DAY
+from gspfolder.store import archive, folders, messages
+from gspfolder.store.database import model, set_model
+from gspfolder.store.state import Growth
 
 
 def learn(context: CycleContext, defer_training: bool = False) -> bool:
@@ -28,8 +25,8 @@ def learn(context: CycleContext, defer_training: bool = False) -> bool:
     """
     db = context.db
     _follow_setup(context)
-    flood = len(_new(db)) > CHUNK
-    if (flood or context.state.needs_training or not context.state.growth) and _with_text(db):
+    flood = len(archive.keys(db, only_new=True)) > CHUNK
+    if (flood or context.state.needs_training or not context.state.growth) and archive.keys(db):
         _train_and_predict(context)
     else:
         _predict(context)
@@ -38,6 +35,17 @@ def learn(context: CycleContext, defer_training: bool = False) -> bool:
     if due and not defer_training:
         _train_and_predict(context)
     return due and defer_training
+
+
+def is_training_due(growth: Growth, room: int, now: float) -> bool:
+    """A small account is cheap to train and changes with every message; a large one needs more news."""
+    few = min(parameters.MIN_MESSAGES, growth.trained_on // parameters.RETRAIN_SMALL + 1)
+    enough = max(few, growth.trained_on // parameters.RETRAIN_LARGE)
+    return (
+        (growth.ripe and room > 0)
+        or growth.unfiled >= enough
+        or (growth.arrived > 0 and now - growth.trained_at >= DAY)
+    )
 
 
 def _follow_setup(context: CycleContext) -> None:
@@ -54,32 +62,27 @@ def _follow_setup(context: CycleContext) -> None:
 
 
 def _room(context: CycleContext) -> int:
-    return room(
-        folders.load(context.db).values(), context.job.account.max_folders, context.layout.mode, time.time()
-    )
+    every = folders.load(context.db).values()
+    return room(every, context.job.account.max_folders, context.layout.mode, time.time())
 
 
 def _trusted(stored: messages.Stored, rules: Rules) -> bool:
     return exclusion_reason(stored.example.message, stored.flags, rules) is None
 
 
-def _existing(folder: Folder, memories: list[bytes]) -> ExistingFolder:
-    role = (
-        Role.CLOSED
-        if folder.state is State.DELETED
-        else Role.OWN
-        if folder.origin is Origin.OWN
-        else Role.SORTED
-    )
-    return ExistingFolder(folder.id, folder.name, role, tuple(memories), folder.section, folder.is_section)
+def _existing(folder: Folder, memories: list[bytes]) -> KnownFolder:
+    role = Role.OWN if folder.origin is Origin.OWN else Role.SORTED
+    role = Role.CLOSED if folder.state is State.DELETED else role
+    return KnownFolder(folder.id, folder.name, role, tuple(memories), folder.section, folder.is_section)
 
 
 def _train_and_predict(context: CycleContext) -> None:
     from gspfolder.learning.train import train
 
     db, rules, now = context.db, context.rules, time.time()
-    memories, keys = folders.memories(db), _with_text(db)
-    examples = (one.example for one in _load(context, keys) if _trusted(one, rules))
+    memories, keys = folders.memories(db), archive.keys(db)
+    stored = archive.load(db, keys, context.job.account.username)
+    examples = (one.example for one in stored if _trusted(one, rules))
     existing = [_existing(folder, memories[folder.id]) for folder in folders.load(db).values()]
     streams = model(db, "streams")
     trained = train(examples, existing, _room(context), context.job.engine, context.progress, streams)
@@ -100,18 +103,20 @@ def _train_and_predict(context: CycleContext) -> None:
 def _predict(context: CycleContext) -> None:
     """New mail joins the streams, which can change what is predicted for its senders' waiting mail."""
     db, rules = context.db, context.rules
-    new = _new(db)
+    new = archive.keys(db, only_new=True)
     keys = new + messages.at_stage(db, "undecided")
     if not keys:
         return
-    predictor, growth = _predictor(context), context.state.growth
-    if predictor is None or growth is None:  # the stored model is damaged
+    from gspfolder.learning.predict import Predictor
+
+    trained, streams, growth = model(db, "model"), model(db, "streams"), context.state.growth
+    if not (trained and streams and growth):  # the stored model is damaged
         _train_and_predict(context)
         return
-    arrivals = set(new)
+    predictor, arrivals = Predictor.from_bytes(trained, streams, context.job.engine), set(new)
     for start in range(0, len(keys), CHUNK):
         context.progress("Choosing folders", start, len(keys))
-        chunk = list(_load(context, keys[start : start + CHUNK]))
+        chunk = list(archive.load(db, keys[start : start + CHUNK], context.job.account.username))
         observed = {one.example.key for one in chunk if _trusted(one, rules)}
         joining = arrivals & observed
         senders = {one.example.message.sender for one in chunk if one.example.key in joining}
@@ -135,25 +140,3 @@ def _predict(context: CycleContext) -> None:
             context.state.growth = growth
     with db:
         archive.note_learned(db, {})
-
-
-def _predictor(context: CycleContext) -> "Predictor | None":
-    from gspfolder.learning.predict import Predictor
-
-    trained, streams = model(context.db, "model"), model(context.db, "streams")
-    return Predictor.from_bytes(trained, streams, context.job.engine) if trained and streams else None
-
-
-def _new(db: Database) -> list[int]:
-    """The Archive comes first, so that new mail is compared with it."""
-    return archive.keys(db, "new") + messages.at_stage(db, "new")
-
-
-def _with_text(db: Database) -> list[int]:
-    return archive.keys(db, "new", "learned") + messages.with_text(db)
-
-
-def _load(context: CycleContext, keys: Sequence[int]) -> Iterator[messages.Stored]:
-    own = sent.own_addresses(context.db, context.job.account.username)
-    yield from archive.load(context.db, (key for key in keys if key < 0), own)
-    yield from messages.load(context.db, (key for key in keys if key > 0))

@@ -1,28 +1,29 @@
 """Puts filed mail back, through the same journalled writes that filed it."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
 from gspfolder.account.context import CycleContext, open_context
-from gspfolder.account.folder_names import folders_named
 from gspfolder.account.job import Job
-from gspfolder.account.plan import titles
+from gspfolder.account.plan import folders_named, titles
 from gspfolder.apply.execute import Refusals, write_batch
 from gspfolder.apply.folders import delete_empty_levels, delete_if_empty
 from gspfolder.apply.recover import recover_writes
 from gspfolder.errors import UsageError
 from gspfolder.filing.folders import Folder, Origin, State
 from gspfolder.filing.rules import DELETED
+from gspfolder.imap import wire
 from gspfolder.imap.server import BATCH
 from gspfolder.progress import Progress, no_progress
 from gspfolder.service.control import pause
 from gspfolder.service.cycle import recover_and_sync
-from gspfolder.service.undo_marks import following_moved_marks
 from gspfolder.store import folders, journal, mailboxes, mirror
 from gspfolder.store.journal import Action, Entry, Filed, Item
+from gspfolder.store.mailboxes import Mailbox
 from gspfolder.sync.corrections import review
-from gspfolder.sync.messages import sync_mailbox
+from gspfolder.sync.messages import reopen, sync_mailbox
 
 
 @dataclass(frozen=True)
@@ -43,8 +44,7 @@ class Undone:
 
 
 def undo(job: Job, scope: Scope, progress: Progress = no_progress) -> Undone:
-    everything = scope == Scope()
-    if everything:
+    if everything := scope == Scope():
         pause(job)  # before the lock, so that a cycle in progress stops early and the next one files nothing
     with open_context(job, progress, writable=True) as context:
         recover_and_sync(context)
@@ -53,7 +53,7 @@ def undo(job: Job, scope: Scope, progress: Progress = no_progress) -> Undone:
         with context.db as db:
             for folder in named:
                 if not folder.state.is_gone:
-                    folders.set_state(db, folder.id, State.UNDONE)
+                    folders.update(db, folder.id, state=State.UNDONE)
         with following_moved_marks(context):
             chosen = _chosen(context, scope, {folder.id for folder in named})
             count = _put_back(context, chosen)
@@ -139,3 +139,52 @@ def _delete_empty_folders(context: CycleContext, only: Collection[int | None] | 
     left_over = filter(layout.under_parent, context.layout.listed) if only is None else ()
     delete_empty_levels(context, [layout.parent, *above, *left_over])
     return deleted
+
+
+@contextmanager
+def following_moved_marks(context: CycleContext) -> Iterator[None]:
+    """Meanwhile such mail is in the mirror, and the journal points at it. No other mail is looked at."""
+    moved: dict[tuple[str, str], dict[bytes, list[Filed]]] = defaultdict(lambda: defaultdict(list))
+    for filed in journal.moved_with_marks(context.db):
+        moved[_search_keys(context, filed)][mirror.identity(context.db, filed.message)].append(filed)
+    searched = _mailboxes_to_search(context) if moved else []
+    for mailbox in searched:
+        if not (missing := {keys: wanted for keys, wanted in moved.items() if any(wanted.values())}):
+            break
+        with context.continue_on_refusal():
+            reopen(context, mailbox.id)
+            for keys, wanted in missing.items():
+                context.progress(f"Searching {mailbox.path}", 0, 0)
+                _follow(context, mailbox, keys, wanted)
+    yield
+    mirrored = {mailbox.id for _, mailbox in folders.with_mailboxes(context.db)}
+    with context.db as db:
+        for mailbox in searched:
+            if not mailbox.watched and mailbox.id not in mirrored:
+                mirror.note_all_absent(db, mailbox.id)
+
+
+def _search_keys(context: CycleContext, filed: Filed) -> tuple[str, str]:
+    if filed.entry.action is Action.KEYWORD:
+        return "KEYWORD", filed.entry.name
+    return "X-GM-LABELS", wire.quoted(mailboxes.get(context.db, filed.entry.target or 0).name)
+
+
+def _mailboxes_to_search(context: CycleContext) -> list[Mailbox]:
+    """On Gmail, All Mail holds everything. Elsewhere the mail may be in any folder of the owner's."""
+    layout = context.layout
+    listed = [mailbox for mailbox in mailboxes.by_name(context.db).values() if mailbox.listed]
+    if context.server.gmail:
+        return [mailbox for mailbox in listed if layout.special(mailbox.name) == "\\all"]
+    return [m for m in listed if not layout.off_limits(m.name) and not layout.shared(m.name)]
+
+
+def _follow(
+    context: CycleContext, mailbox: Mailbox, keys: tuple[str, str], wanted: dict[bytes, list[Filed]]
+) -> None:
+    summaries = context.server.summaries(sorted(context.server.all_uids(*keys)))
+    with context.db as db:
+        for one in summaries:
+            if wanted.get(one.identity):
+                mirror.add_all(db, mailbox.id, [one])
+                journal.relocate(db, wanted[one.identity].pop(), mailbox.id, one.uid)

@@ -4,26 +4,19 @@ A row is `listed` until its text is read, then `new` until the engine has seen i
 one is never read. As examples the rows have negative keys, to keep them apart from the messages.
 """
 
-from collections.abc import Collection, Iterable, Iterator, Mapping
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from gspfolder.learning.types import Example, LabelSource
 from gspfolder.mail.message import Message, Summary
-from gspfolder.store.database import Database
-from gspfolder.store.messages import Stored, packed, unpacked
+from gspfolder.store import messages, sent
+from gspfolder.store.database import Database, update_row
+from gspfolder.store.messages import Stored, Unfetched, packed, unpacked
 
 WINDOW = 2_000
 
 _IN_WINDOW = """SELECT id FROM archive a WHERE uid IS NOT NULL AND stage != 'skipped' AND NOT EXISTS (
                     SELECT 1 FROM messages m WHERE m.identity = a.identity AND m.stage != 'gone')
                 ORDER BY arrived DESC, id LIMIT ?"""
-
-
-class Unfetched(NamedTuple):
-    mailbox: str
-    uid: int
-    size: int
-    id: int
 
 
 def uids(db: Database, mailbox: str) -> set[int]:
@@ -80,25 +73,29 @@ def save_text(db: Database, row: int, message: Message) -> None:
 
 
 def skip(db: Database, rows: Iterable[int]) -> None:
-    db.executemany("UPDATE archive SET stage = 'skipped' WHERE id = ?", ((row,) for row in rows))
+    db.executemany("UPDATE archive SET stage = 'skipped' WHERE id = ?", zip(rows))
 
 
-def keys(db: Database, *stages: str) -> list[int]:
-    query = "SELECT -id FROM archive WHERE stage = ? AND uid IS NOT NULL"
-    return [key for stage in stages for (key,) in db.execute(query, (stage,))]
+def keys(db: Database, only_new: bool = False) -> list[int]:
+    """Of all mail with text. The Archive comes first, so that new mail is compared with it."""
+    query = "SELECT -id FROM archive WHERE stage IN ('new', iif(?, 'new', 'learned')) AND uid IS NOT NULL"
+    mirrored = messages.at_stage(db, "new") if only_new else messages.with_text(db)
+    return [key for (key,) in db.execute(query, (only_new,))] + mirrored
 
 
-def load(db: Database, wanted: Iterable[int], own_addresses: Collection[str]) -> Iterator[Stored]:
-    """Leaves out the owner's own mail, and damaged text, which is marked to be read again."""
-    for key in wanted:
+def load(db: Database, wanted: Sequence[int], username: str) -> Iterator[Stored]:
+    """Archived and mirrored mail alike. Leaves out the owner's own archived mail, and damaged text."""
+    own_addresses = sent.own_addresses(db, username)
+    for key in (key for key in wanted if key < 0):
         row = db.execute("SELECT * FROM archive WHERE id = ?", (-key,)).fetchone()
         if (message := unpacked(db, row["data"], row["arrived"])) is None:
             with db:
-                db.execute("UPDATE archive SET stage = 'listed', data = NULL WHERE id = ?", (-key,))
+                update_row("archive", db, -key, stage="listed", data=None)
         elif message.sender not in own_addresses:
             label_source = None if row["founder_of"] is None else LabelSource.FOUNDER
             example = Example(key, message, row["founder_of"], label_source)
             yield Stored(example, frozenset(row["flags"].split()), movable=False)
+    yield from messages.load(db, (key for key in wanted if key > 0))
 
 
 def note_learned(db: Database, founders: Mapping[int, int]) -> None:

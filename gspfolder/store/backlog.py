@@ -26,44 +26,21 @@ def end_first_sort(db: Database) -> None:
 
 
 def mark(db: Database, keys: Iterable[int]) -> None:
-    db.executemany(f"{_LEAVE_ALONE} AND id = ?", ((key,) for key in keys))
+    db.executemany(f"{_LEAVE_ALONE} AND id = ?", zip(keys))
 
 
 def mark_unfiled(db: Database) -> None:
     """The mail that has been decided on, and is not on its way to a folder."""
-    db.execute(
-        f"""{_LEAVE_ALONE} AND stage IN ('decided', 'undecided') AND NOT EXISTS (
-                SELECT 1 FROM folders f WHERE f.id = prediction AND state IN (?, ?, ?) AND NOT outside)""",
-        (State.ACTIVE, State.PROPOSED, State.DISSOLVED),
-    )
+    query = f"""{_LEAVE_ALONE} AND stage IN ('decided', 'undecided') AND NOT EXISTS (
+                    SELECT 1 FROM folders f WHERE f.id = prediction AND state IN (?, ?, ?) AND NOT outside)"""
+    db.execute(query, (State.ACTIVE, State.PROPOSED, State.DISSOLVED))
 
 
-def mark_arrived_before(db: Database, time: float) -> None:
-    """And discussion list mail of any age, since that is filed on arrival."""
-    db.execute(
-        f"""{_LEAVE_ALONE} AND (id IN (SELECT message FROM copies WHERE arrived <= ?)
-                                OR id IN (SELECT message FROM headers WHERE discussion))""",
-        (time,),
-    )
-
-
-def unmark_arrived_after(db: Database, time: float, bound_for: Iterable[int]) -> None:
-    db.executemany(
-        """UPDATE messages SET backlog = 0
-           WHERE prediction = ? AND (SELECT min(arrived) FROM copies WHERE message = messages.id) > ?""",
-        ((folder, time) for folder in bound_for),
-    )
-
-
-def unmark_after_last_filed(db: Database, mailbox: int, bound_for: Iterable[int]) -> None:
-    """The mail that came into the mailbox after the last message there that has a label or keyword."""
-    db.executemany(
-        """UPDATE messages SET backlog = 0 WHERE prediction = ?2 AND id IN (
-               SELECT message FROM copies WHERE mailbox = ?1 AND uid > (
-                   SELECT max(uid) FROM copies p JOIN messages m ON m.id = p.message
-                   WHERE mailbox = ?1 AND folder IS NOT NULL))""",
-        ((mailbox, folder) for folder in bound_for),
-    )
+def mark_old(db: Database, waited: float, filed_until: float) -> None:
+    """The mail that arrived before both times. Discussion list mail has no wait."""
+    query = f"""{_LEAVE_ALONE} AND id IN (SELECT message FROM copies LEFT JOIN headers USING (message)
+                                          WHERE arrived <= ?2 AND (arrived <= ?1 OR discussion))"""
+    db.execute(query, (waited, filed_until))
 
 
 def reopen(db: Database) -> None:

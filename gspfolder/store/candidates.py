@@ -1,21 +1,23 @@
 """The mail that is bound for a folder, or that Sieve has just filed, as the hold rules see it."""
 
-import math
 from collections.abc import Iterator, Sequence, Set
 from dataclasses import replace
 from functools import cache
 from sqlite3 import Row
+from typing import Any
 
-from gspfolder.filing.rules import DIGEST_SENDER, SEEN, Candidate
+from gspfolder.filing.rules import DIGEST_SENDER, Candidate
 from gspfolder.learning.types import Attention
 from gspfolder.store import sent
-from gspfolder.store.database import Database
+from gspfolder.store.database import Database, typed
 from gspfolder.store.messages import MOVABLE, unpacked
 
 _MANY_POSTS, _MANY_POSTERS = 8, 3  # from which it is sure that a list puts each reader into To
 _POSTS = """SELECT sender, recipients, delivered_to FROM headers
             WHERE list = ? AND recipients != '' ORDER BY message DESC LIMIT 50"""
 
+_flag_set = cache(lambda flags: frozenset(flags.split()))  # a backlog has many messages and few flag sets
+_TYPES: dict[str, Any] = {"attention": Attention, "flags": _flag_set}
 _CHOSEN = f"""
     SELECT id FROM messages INDEXED BY messages_with_prediction
     WHERE prediction IS NOT NULL AND {MOVABLE} AND NOT backlog
@@ -35,33 +37,14 @@ _QUERY = f"""
 def load(db: Database, username: str) -> Iterator[Candidate]:
     """A message whose stored text is damaged is left out. The next training has it fetched again."""
     own = sent.own_addresses(db, username)
-    flag_set = cache(lambda flags: frozenset(flags.split()))  # a backlog has many messages and few flag sets
     recent_posts = cache(lambda list_: db.execute(_POSTS, (list_,)).fetchall())
-
-    def addressed_to_owner(row: Row) -> bool:
-        is_post = not row["machine"] and (row["list"] or row["own_list"])
-        return bool(is_post) and _is_aimed(row, recent_posts(row["list"]), own)
-
     for row in db.execute(_QUERY):
-        if (mail := unpacked(db, row["data"], row["arrived"])) is None:
-            continue
-        yield Candidate(
-            row["copy_id"],
-            row["message"],
-            row["mailbox"],
-            row["folder"],
-            row["confidence"],
-            row["arrived"],
-            flag_set(row["flags"]),
-            replace(mail, text="", quoted=""),
-            read_at=row["read_at"] if SEEN in flag_set(row["flags"]) else math.inf,
-            attention=row["attention"] and Attention(row["attention"]),
-            machine=bool(row["machine"]),
-            own_list=bool(row["own_list"]),
-            replies_to_owner=bool(row["replies_to_owner"]) and mail.sender not in own,
-            addressed_to_owner=mail.sender not in own and addressed_to_owner(row),
-            sieved=bool(row["sieved"]),
-        )
+        if mail := unpacked(db, row["data"], row["arrived"]):
+            values = {name: it for name, it in typed(row, _TYPES).items() if name in Candidate.__slots__}
+            is_post = not row["machine"] and (row["list"] or row["own_list"]) and mail.sender not in own
+            values["addressed_to_owner"] = is_post and _is_aimed(row, recent_posts(row["list"]), own)
+            values["replies_to_owner"] = row["replies_to_owner"] and mail.sender not in own
+            yield Candidate(mail=replace(mail, text="", quoted=""), **values)
 
 
 def _is_aimed(post: Row, recent: Sequence[Row], own: Set[str]) -> bool:

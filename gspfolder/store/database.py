@@ -2,9 +2,10 @@
 
 import sqlite3
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager, closing, contextmanager
 from pathlib import Path
+from typing import Any
 
 from gspfolder.errors import GspfolderError
 from gspfolder.store.schema import MIGRATIONS
@@ -32,13 +33,6 @@ def empty_scratch_store() -> AbstractContextManager[Database]:
 
 
 @contextmanager
-def scratch_copy(db: Database) -> Iterator[Database]:
-    with empty_scratch_store() as copy:
-        db.backup(copy)
-        yield copy
-
-
-@contextmanager
 def _connected(path: Path | str) -> Iterator[Database]:
     if sqlite3.sqlite_version_info < OLDEST_SQLITE:
         raise GspfolderError(f"This Python has SQLite {sqlite3.sqlite_version}; use one with 3.34 or newer.")
@@ -57,29 +51,29 @@ def make_private_directory(folder: Path) -> None:
 
 
 def _migrate(db: Database, path: Path | str) -> None:
-    if _version(db) == len(MIGRATIONS):
+    if (version := db.execute("PRAGMA user_version").fetchone()[0]) == len(MIGRATIONS):
         return
     with db:
         db.execute("BEGIN IMMEDIATE")
-        # The tables show the version, since a copy that was made through an SQL dump has lost the number.
-        with closing(sqlite3.connect(":memory:")) as blank:
-            blank.create_function("crc32", 1, zlib.crc32)
-            versions = [_columns(blank), *(_columns(_run(blank, step)) for step in MIGRATIONS)]
-        if (columns := _columns(db)) not in versions or _version(db) > len(MIGRATIONS):
+        done = _steps_done(db)
+        if done is None or version > len(MIGRATIONS):
             raise GspfolderError(
                 f"{path} was written by a newer gspfolder or by another program; upgrade gspfolder, or move "
                 "that file away to start a new store."
             )
-        for step in MIGRATIONS[versions.index(columns) :]:
-            _run(db, step)
+        for statement in ";\n".join(MIGRATIONS[done:]).split(";\n"):
+            db.execute(statement)  # executescript would commit, and a migration must be whole or absent
         db.execute(f"PRAGMA user_version = {len(MIGRATIONS)}")
 
 
-def _run(db: Database, step: str) -> Database:
-    """Not by executescript, which would commit: a migration must be whole or absent."""
-    for statement in step.split(";\n"):
-        db.execute(statement)
-    return db
+def _steps_done(db: Database) -> int | None:
+    """The tables show it, since a copy that was made through an SQL dump has lost the version number."""
+    with closing(sqlite3.connect(":memory:")) as blank:
+        blank.create_function("crc32", 1, zlib.crc32)
+        for done, step in enumerate(("", *MIGRATIONS)):
+            if _columns(blank.executescript(step).connection) == _columns(db):
+                return done
+    return None
 
 
 def _columns(db: Database) -> set[tuple[str, ...]]:
@@ -88,8 +82,9 @@ def _columns(db: Database) -> set[tuple[str, ...]]:
     return set(map(tuple, db.execute(query)))
 
 
-def _version(db: Database) -> int:
-    return int(db.execute("PRAGMA user_version").fetchone()[0])
+def update_row(table: str, db: Database, key: int | None, **columns: object) -> None:
+    assignments = ", ".join(f"{column} = ?" for column in columns)
+    db.execute(f"UPDATE {table} SET {assignments} WHERE id = ?", (*columns.values(), key))
 
 
 def scrub(db: Database) -> None:
@@ -109,3 +104,8 @@ def model(db: Database, key: str) -> bytes | None:
 
 def set_model(db: Database, key: str, data: bytes) -> None:
     db.execute("REPLACE INTO models VALUES (?, ?, ?)", (key, data, zlib.crc32(data)))
+
+
+def typed(row: sqlite3.Row, types: Mapping[str, Callable[[Any], object]]) -> dict[str, Any]:
+    """The row's values by column, with those that `types` names converted unless they are NULL."""
+    return dict(row) | {name: convert(row[name]) for name, convert in types.items() if row[name] is not None}

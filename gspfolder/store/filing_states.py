@@ -1,35 +1,27 @@
 """What is believed about each message, as feedback reads and writes it."""
 
-from collections import Counter
 from collections.abc import Iterable
+from sqlite3 import Row
 
 from gspfolder.filing.feedback import TURNED_UP, FilingState
-from gspfolder.learning.types import CLOSED, TAKEN_BACK, LabelSource
+from gspfolder.learning.types import LabelSource
 from gspfolder.store.database import Database
 
 
-def dirty(db: Database) -> list[int]:
-    return [key for (key,) in db.execute("SELECT id FROM messages WHERE dirty")]
-
-
-def load(db: Database, key: int) -> tuple[FilingState, int | None]:
-    """The state, and the folder the classifier would have chosen."""
-    query = "SELECT folder, label_source, not_folder, pinned, prediction FROM messages WHERE id = ?"
-    folder, label_source, not_folder, pinned, prediction = db.execute(query, (key,)).fetchone()
-    return FilingState(
-        folder, label_source and LabelSource(label_source), not_folder, bool(pinned)
-    ), prediction
+def load(db: Database, key: int) -> tuple[FilingState, Row]:
+    """The state, and the message's whole row."""
+    row = db.execute("SELECT * FROM messages WHERE id = ?", (key,)).fetchone()
+    label_source = row["label_source"] and LabelSource(row["label_source"])
+    return FilingState(row["folder"], label_source, row["not_folder"], bool(row["pinned"])), row
 
 
 def save(db: Database, key: int, state: FilingState, corrected: float | None) -> None:
     """The owner has touched the message, so earlier guesses about it no longer count."""
-    db.execute(
-        """UPDATE messages SET folder = ?, label_source = ?, not_folder = ?, pinned = ?,
-           corrected = coalesce(?, corrected), prediction = NULL, reason = NULL, sieved = 0,
-           founder_of = iif(folder IS ?1, founder_of, NULL)
-           WHERE id = ?""",
-        (state.folder, state.label_source, state.not_folder, state.pinned, corrected, key),
-    )
+    query = """UPDATE messages SET folder = ?, label_source = ?, not_folder = ?, pinned = ?,
+               corrected = coalesce(?, corrected), prediction = NULL, reason = NULL, sieved = 0,
+               founder_of = iif(folder IS ?1, founder_of, NULL)
+               WHERE id = ?"""
+    db.execute(query, (state.folder, state.label_source, state.not_folder, state.pinned, corrected, key))
 
 
 def save_restored(db: Database, key: int, state: FilingState) -> None:
@@ -55,15 +47,6 @@ def note_reviewed(db: Database, key: int, doubled: bool) -> None:
 
 def doubled(db: Database) -> int:
     return int(db.execute("SELECT count(*) FROM messages WHERE doubled").fetchone()[0])
-
-
-def kept_by_owner(db: Database) -> Counter[str]:
-    """Mail that stays because of what the owner did to mail like it."""
-    query = """SELECT reason, count(*) FROM messages INDEXED BY messages_unfiled
-               WHERE folder IS NULL AND stage != 'gone' AND stage = 'decided' AND prediction IS NULL
-                 AND pinned = 0 AND undone = 0 AND backlog = 0 AND reason IN (?, ?)
-               GROUP BY reason"""
-    return Counter(dict(db.execute(query, (TAKEN_BACK, CLOSED))))
 
 
 def taken_out_of(db: Database, folder: int, since: float) -> list[int | None]:

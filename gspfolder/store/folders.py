@@ -4,39 +4,26 @@ import json
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
+from functools import partial
 
 from gspfolder.filing.folders import Folder, Origin, State
-from gspfolder.learning.types import FolderSummary, LabelSource
+from gspfolder.learning.types import KnownFolder, LabelSource
 from gspfolder.sections import Section
 from gspfolder.store import mailboxes
-from gspfolder.store.database import Database, intact
+from gspfolder.store.database import Database, intact, typed, update_row
 from gspfolder.store.mailboxes import Mailbox
 from gspfolder.store.state import AccountState
+
+_TYPES = {"state": State, "origin": Origin, "section": Section, "patterns": lambda x: tuple(json.loads(x))}
+update = partial(update_row, "folders")
 
 
 def load(db: Database) -> dict[int, Folder]:
     """A folder that has no mailbox yet is closed while its section is."""
     query = "SELECT f.*, b.path FROM folders f LEFT JOIN mailboxes b ON b.id = f.mailbox ORDER BY f.id"
-    found = {
-        row["id"]: Folder(
-            row["id"],
-            row["name"],
-            State(row["state"]),
-            Origin(row["origin"]),
-            row["mailbox"],
-            row["path"],
-            row["keyword"],
-            tuple(json.loads(row["patterns"])),
-            row["used"],
-            bool(row["was_created"]),
-            bool(row["outside"]),
-            row["section"] and Section(row["section"]),
-            bool(row["is_section"]),
-        )
-        for row in db.execute(query)
-    }
-    by_section = {folder.section: folder for folder in found.values() if folder.is_section}
-    return {key: _within(folder, by_section.get(folder.section)) for key, folder in found.items()}
+    found = [Folder(**typed(row, _TYPES)) for row in db.execute(query)]
+    by_section = {folder.section: folder for folder in found if folder.is_section}
+    return {folder.id: _within(folder, by_section.get(folder.section)) for folder in found}
 
 
 def _within(folder: Folder, section: Folder | None) -> Folder:
@@ -66,11 +53,9 @@ def promote(db: Database, folder: Folder, section: Folder) -> None:
         db.execute(f"UPDATE messages SET {column} = ? WHERE {column} = ?", (folder.id, section.id))
     db.execute("UPDATE journal SET folder = ? WHERE folder = ?", (folder.id, section.id))
     drop(db, section.id)
-    db.execute(
-        """UPDATE folders SET is_section = 1, section = ?, name = ?, keyword = coalesce(keyword, ?),
-                              used = coalesce(used, ?) WHERE id = ?""",
-        (section.section, section.name, section.keyword, section.used, folder.id),
-    )
+    query = """UPDATE folders SET is_section = 1, section = ?, name = ?, keyword = coalesce(keyword, ?),
+                                  used = coalesce(used, ?) WHERE id = ?"""
+    db.execute(query, (section.section, section.name, section.keyword, section.used, folder.id))
 
 
 def with_mailboxes(db: Database) -> list[tuple[Folder, Mailbox]]:
@@ -79,10 +64,10 @@ def with_mailboxes(db: Database) -> list[tuple[Folder, Mailbox]]:
     return [(folder, mailboxes.get(db, folder.mailbox)) for folder in live if folder.mailbox]
 
 
-def renamed_parent(db: Database, parent: str) -> tuple[str, str] | None:
+def renamed_parent(db: Database, parent: str) -> tuple[str, ...]:
     """The parent's name and path, if the owner has renamed it and the config still has the old name."""
     renamed = AccountState(db).parent
-    return (renamed.name, renamed.path) if renamed and renamed.configured == parent else None
+    return renamed[1:] if renamed[:1] == (parent,) else ()
 
 
 def memories(db: Database) -> dict[int, list[bytes]]:
@@ -95,36 +80,21 @@ def memories(db: Database) -> dict[int, list[bytes]]:
     return found
 
 
-def describe(db: Database, described: Iterable[FolderSummary], now: float) -> None:
+def describe(db: Database, described: Iterable[KnownFolder], now: float) -> None:
     """Keep what a training found. Folders it has not seen before are proposed."""
-    for folder in described:
-        db.execute(
-            """INSERT INTO folders (id, name, state, origin, patterns, used, section, is_section)
-               VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8)
-               ON CONFLICT (id) DO UPDATE SET patterns = ?5""",
-            (
-                folder.id,
-                folder.name,
-                State.PROPOSED,
-                Origin.MADE,
-                json.dumps(folder.patterns),
-                now,
-                folder.section,
-                folder.is_section,
-            ),
-        )
-        if folder.memory:
-            db.execute("REPLACE INTO memories VALUES (?1, ?1, ?2, crc32(?2))", (folder.id, folder.memory))
+    query = f"""INSERT INTO folders (id, name, section, is_section, patterns, used, state, origin)
+                VALUES (?, ?, ?, ?, ?5, ?, '{State.PROPOSED}', '{Origin.MADE}')
+                ON CONFLICT (id) DO UPDATE SET patterns = ?5"""
+    for one in described:
+        db.execute(query, (one.id, one.name, one.section, one.is_section, json.dumps(one.patterns), now))
+        db.execute("REPLACE INTO memories VALUES (?1, ?1, ?2, crc32(?2))", (one.id, one.memories[0]))
 
 
-def adopt(
-    db: Database, name: str, origin: Origin, mailbox: int | None = None, keyword: str | None = None
-) -> int:
+def adopt(db: Database, name: str, origin: Origin) -> int:
+    """Add a folder that was found on the server, for the caller to bind."""
     AccountState(db).needs_training = True
-    query = (
-        "INSERT INTO folders (name, state, origin, mailbox, keyword, was_created) VALUES (?, ?, ?, ?, ?, 1)"
-    )
-    return int(db.execute(query, (name, State.ACTIVE, origin, mailbox, keyword)).lastrowid or 0)
+    query = "INSERT INTO folders (name, state, origin) VALUES (?, ?, ?)"
+    return int(db.execute(query, (name, State.ACTIVE, origin)).lastrowid or 0)
 
 
 def bind(db: Database, folder: int, mailbox: int | None = None, keyword: str | None = None) -> None:
@@ -139,37 +109,15 @@ def bind(db: Database, folder: int, mailbox: int | None = None, keyword: str | N
 
 def unbind(db: Database, folder: int | None) -> None:
     """Its mailbox is gone, but not at the owner's wish, so it is made again when it is needed."""
-    for (mailbox,) in db.execute(
-        "SELECT mailbox FROM folders WHERE id = ? AND mailbox", (folder,)
-    ).fetchall():
+    if folder and (mailbox := load(db)[folder].mailbox):
         mailboxes.forget_uids(db, mailbox, None)
     query = "UPDATE folders SET mailbox = NULL, outside = 0, state = iif(state = ?, ?, state) WHERE id = ?"
     db.execute(query, (State.ACTIVE, State.PROPOSED, folder))
 
 
-def set_state(db: Database, folder: int, state: State) -> None:
-    db.execute("UPDATE folders SET state = ? WHERE id = ?", (state, folder))
-
-
 def set_mailbox(db: Database, folder: int, mailbox: int | None) -> None:
     db.execute("UPDATE folders SET mailbox = NULL WHERE mailbox = ?", (mailbox,))
     db.execute("UPDATE folders SET mailbox = ? WHERE id = ?", (mailbox, folder))
-
-
-def set_origin(db: Database, folder: int, origin: Origin) -> None:
-    db.execute("UPDATE folders SET origin = ? WHERE id = ?", (origin, folder))
-
-
-def set_section(db: Database, folder: int, section: Section | None) -> None:
-    db.execute("UPDATE folders SET section = ? WHERE id = ?", (section, folder))
-
-
-def set_outside(db: Database, folder: int, outside: bool) -> None:
-    db.execute("UPDATE folders SET outside = ? WHERE id = ?", (outside, folder))
-
-
-def rename(db: Database, folder: int, name: str) -> None:
-    db.execute("UPDATE folders SET name = ? WHERE id = ?", (name, folder))
 
 
 def note_used(db: Database, folder: int | None, now: float) -> None:
@@ -189,17 +137,14 @@ def reopen_undone(db: Database) -> None:
     db.execute(query, (State.UNDONE,))
     query = "UPDATE folders SET state = iif(mailbox IS NULL AND keyword IS NULL, ?, ?) WHERE state = ?"
     db.execute(query, (State.PROPOSED, State.ACTIVE, State.UNDONE))
-    db.execute(
-        "UPDATE messages SET undone = 0, stage = iif(stage = 'decided', 'undecided', stage) WHERE undone"
-    )
+    db.execute("UPDATE messages SET stage = 'undecided' WHERE undone AND stage = 'decided'")
+    db.execute("UPDATE messages SET undone = 0 WHERE undone")
 
 
 def merge(db: Database, emptied: int, into: int) -> None:
     """The emptied folder hands over its sort of mail. It stays as a folder that the owner may fill again."""
-    db.execute(
-        "UPDATE messages SET not_folder = NULL, label_source = ? WHERE not_folder = ? AND folder = ?",
-        (LabelSource.PLACED, emptied, into),
-    )
+    query = "UPDATE messages SET not_folder = NULL, label_source = ? WHERE not_folder = ? AND folder = ?"
+    db.execute(query, (LabelSource.PLACED, emptied, into))
     for column in ("founder_of", "prediction"):
         db.execute(f"UPDATE messages SET {column} = ? WHERE {column} = ?", (into, emptied))
     db.execute("UPDATE archive SET founder_of = ? WHERE founder_of = ?", (into, emptied))
@@ -218,10 +163,6 @@ def drop(db: Database, folder: int) -> None:
     db.execute("DELETE FROM memories WHERE folder = ?", (folder,))
     db.execute("DELETE FROM folders WHERE id = ?", (folder,))
     AccountState(db).needs_training = True
-
-
-def is_empty(db: Database, folder: int) -> bool:
-    return not db.execute("SELECT 1 FROM messages WHERE folder = ?", (folder,)).fetchone()
 
 
 def forget_words_of_empty_folders(db: Database) -> None:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import astuple, dataclass, replace
 from enum import StrEnum
+from sqlite3 import Row
 
 from gspfolder.store.database import Database
 
@@ -37,11 +38,11 @@ class Entry:
     run: float  # when the cycle or undo began
     written: float
     action: Action
-    undoing: bool
-    folder: int | None
-    source: int | None
-    target: int | None
-    name: str
+    undoing: bool = False
+    folder: int | None = None
+    source: int | None = None
+    target: int | None = None
+    name: str = ""
     phase: Phase = Phase.OPEN
 
 
@@ -62,24 +63,20 @@ class Filed:
     destination: int
 
 
-def _entry(values: Iterable[object]) -> Entry:
-    entry = Entry(*values)  # type: ignore[arg-type]
+def _entry(row: Row) -> Entry:
+    entry = Entry(*row)
     return replace(entry, action=Action(entry.action), phase=Phase(entry.phase))
 
 
 def write(db: Database, entry: Entry, items: Iterable[Item] = ()) -> Entry:
     """Commits, so the entry is on disk when this returns."""
     with db:
-        cursor = db.execute(
-            "INSERT INTO journal VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)", astuple(entry)[1:]
-        )
-        entry = replace(entry, id=cursor.lastrowid or 0)
-        db.executemany(
-            """INSERT INTO journal_items (entry, confidence, copy_id, message, validity, uid)
-               SELECT ?, ?, p.id, message, validity, uid FROM copies p JOIN mailboxes b ON b.id = mailbox
-               WHERE p.id = ?""",
-            ((entry.id, item.confidence, item.copy_id) for item in items),
-        )
+        query = "INSERT INTO journal VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
+        entry = replace(entry, id=db.execute(query, astuple(entry)[1:]).lastrowid or 0)
+        query = """INSERT INTO journal_items (entry, confidence, copy_id, message, validity, uid)
+                   SELECT ?, ?, p.id, message, validity, uid FROM copies p JOIN mailboxes b ON b.id = mailbox
+                   WHERE p.id = ?"""
+        db.executemany(query, ((entry.id, item.confidence, item.copy_id) for item in items))
         db.execute("UPDATE mailboxes SET status = NULL WHERE id IN (?, ?)", (entry.source, entry.target))
     return entry
 
@@ -90,9 +87,8 @@ def last_id(db: Database) -> int:
 
 def unsettled(db: Database) -> list[Entry]:
     """Newest first, so that a retry claims its copies before the attempt that it replaced."""
-    return [
-        _entry(row) for row in db.execute("SELECT * FROM journal WHERE state != 'settled' ORDER BY id DESC")
-    ]
+    query = "SELECT * FROM journal WHERE state != 'settled' ORDER BY id DESC"
+    return list(map(_entry, db.execute(query)))
 
 
 def undecided_items(db: Database, entry: Entry) -> list[Item]:
@@ -121,23 +117,22 @@ def settle(db: Database, entry: Entry) -> None:
     db.execute("DELETE FROM journal_items WHERE entry = ? AND outcome = ?", (entry.id, Outcome.FAILED))
     left = db.execute("SELECT 1 FROM journal_items WHERE entry = ?", (entry.id,)).fetchone()
     if entry.source is not None and not left:
-        discard(db, entry)
+        db.execute("DELETE FROM journal WHERE id = ?", (entry.id,))
 
 
-def discard(db: Database, entry: Entry) -> None:
-    """For an entry without items, whose write is known not to have happened."""
-    db.execute("DELETE FROM journal WHERE id = ?", (entry.id,))
+def abandon(db: Database, entry: Entry) -> None:
+    """For an entry without items, whose write is known not to have happened. Commits."""
+    with db:
+        db.execute("DELETE FROM journal WHERE id = ?", (entry.id,))
 
 
 def drop_superseded(db: Database, entry: Entry) -> None:
     """Drop failed items that two later entries, still watched for, have failed at too."""
-    db.execute(
-        """DELETE FROM journal_items AS old WHERE entry = ?1 AND outcome = ?2 AND 2 <= (
-               SELECT count(*) FROM journal_items later JOIN journal j ON j.id = later.entry
-               WHERE later.message = old.message AND later.copy_id = old.copy_id AND later.entry > ?1
-                 AND later.outcome = ?2 AND j.name = ?3 AND j.state = ?4)""",
-        (entry.id, Outcome.FAILED, entry.name, Phase.UNCONFIRMED),
-    )
+    query = """DELETE FROM journal_items AS old WHERE entry = ?1 AND outcome = ?2 AND 2 <= (
+                   SELECT count(*) FROM journal_items later JOIN journal j ON j.id = later.entry
+                   WHERE later.message = old.message AND later.copy_id = old.copy_id AND later.entry > ?1
+                     AND later.outcome = ?2 AND j.name = ?3 AND j.state = ?4)"""
+    db.execute(query, (entry.id, Outcome.FAILED, entry.name, Phase.UNCONFIRMED))
 
 
 def set_outcome(
@@ -149,23 +144,19 @@ def set_outcome(
 
 def note_undone(db: Database, undo: Entry) -> None:
     """Mark the writes that this entry has taken back."""
-    db.execute(
-        """WITH back AS (SELECT message, copy_id FROM journal_items WHERE entry = ?1 AND outcome = ?2)
-           UPDATE journal_items INDEXED BY journal_items_by_message SET outcome = ?3
-           WHERE message IN (SELECT message FROM back) AND +outcome = ?2 AND +entry < ?1
-             AND (+copy_id IN (SELECT copy_id FROM back) OR destination IN (SELECT copy_id FROM back))
-             AND NOT (SELECT undoing FROM journal WHERE id = entry)""",
-        (undo.id, Outcome.DONE, Outcome.UNDONE),
-    )
+    query = """WITH back AS (SELECT message, copy_id FROM journal_items WHERE entry = ?1 AND outcome = ?2)
+               UPDATE journal_items INDEXED BY journal_items_by_message SET outcome = ?3
+               WHERE message IN (SELECT message FROM back) AND +outcome = ?2 AND +entry < ?1
+                 AND (+copy_id IN (SELECT copy_id FROM back) OR destination IN (SELECT copy_id FROM back))
+                 AND NOT (SELECT undoing FROM journal WHERE id = entry)"""
+    db.execute(query, (undo.id, Outcome.DONE, Outcome.UNDONE))
 
 
 # A copy that is still where it was put has not been moved. A keyword may have been taken off by the owner,
 # or taken off and put on again, which makes it theirs.
 _DONE = f"""journal_items i JOIN journal j ON j.id = i.entry JOIN messages m ON m.id = i.message
     JOIN copies p ON p.id = destination WHERE outcome = '{Outcome.DONE}' AND NOT undoing"""
-_OUR_KEYWORD = (
-    f"action = '{Action.KEYWORD}' AND NOT (pinned AND label_source NOT NULL AND m.folder IS j.folder)"
-)
+_OUR_KEYWORD = "action = 'keyword' AND NOT (pinned AND label_source NOT NULL AND m.folder IS j.folder)"
 _UNDOABLE = f"""{_DONE} AND present AND (action != '{Action.KEYWORD}'
     OR {_OUR_KEYWORD} AND (NOT pinned OR instr(' ' || p.flags || ' ', ' ' || j.name || ' ')))"""
 _MOVED_WITH_MARK = f"""{_DONE} AND NOT (SELECT present FROM copies WHERE id = i.copy_id)
@@ -188,12 +179,12 @@ def _filed(db: Database, chosen: str) -> list[Filed]:
     return [Filed(entries[row[0]], *row[1:]) for row in db.execute(query)]
 
 
-def relocate(db: Database, filed: Filed, copy_id: int) -> None:
+def relocate(db: Database, filed: Filed, mailbox: int, uid: int) -> None:
     """The message that got this label or keyword has been found in another mailbox."""
-    query = """UPDATE OR IGNORE journal_items
-               SET copy_id = ?1, destination = iif(destination = copy_id, ?1, destination)
-               WHERE entry = ?2 AND copy_id = ?3"""
-    db.execute(query, (copy_id, filed.entry.id, filed.copy_id))
+    (found,) = db.execute("SELECT id FROM copies WHERE mailbox = ? AND uid = ?", (mailbox, uid)).fetchone()
+    query = """UPDATE OR IGNORE journal_items SET destination = iif(destination = copy_id, ?1, destination),
+                   copy_id = ?1 WHERE entry = ?2 AND copy_id = ?3"""
+    db.execute(query, (found, filed.entry.id, filed.copy_id))
 
 
 def still_filed_in(db: Database, message: int) -> int | None:

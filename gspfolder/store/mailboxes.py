@@ -2,8 +2,9 @@
 
 from dataclasses import dataclass
 from enum import IntEnum
+from functools import partial
 
-from gspfolder.store.database import Database
+from gspfolder.store.database import Database, update_row
 
 
 class Reset(IntEnum):
@@ -30,6 +31,9 @@ class Mailbox:
     reset: int  # a Reset
 
 
+update = partial(update_row, "mailboxes")
+
+
 def by_name(db: Database) -> dict[str, Mailbox]:
     return {row["name"]: Mailbox(*row) for row in db.execute("SELECT * FROM mailboxes")}
 
@@ -39,16 +43,10 @@ def get(db: Database, mailbox: int) -> Mailbox:
 
 
 def note_listed(db: Database, name: str, path: str, watched: bool = False) -> int:
-    db.execute(
-        """INSERT INTO mailboxes (name, path, watched, reviewed_below) VALUES (?1, ?2, ?3, 0)
-           ON CONFLICT (name) DO UPDATE SET listed = 1, path = ?2, watched = ?3""",
-        (name, path, watched),
-    )
+    query = """INSERT INTO mailboxes (name, path, watched, reviewed_below) VALUES (?1, ?2, ?3, 0)
+               ON CONFLICT (name) DO UPDATE SET listed = 1, path = ?2, watched = ?3"""
+    db.execute(query, (name, path, watched))
     return int(db.execute("SELECT id FROM mailboxes WHERE name = ?", (name,)).fetchone()[0])
-
-
-def note_unlisted(db: Database, mailbox: int) -> None:
-    db.execute("UPDATE mailboxes SET listed = 0, watched = 0, status = NULL WHERE id = ?", (mailbox,))
 
 
 def rename(db: Database, mailbox: int, name: str) -> None:
@@ -60,11 +58,9 @@ def rename(db: Database, mailbox: int, name: str) -> None:
 def start_over(db: Database, mailbox: int, validity: int) -> None:
     """The server's UIDs no longer match the stored ones."""
     before = get(db, mailbox)
-    holds_filed_mail = db.execute(
-        """SELECT 1 FROM folders f JOIN copies p ON p.mailbox = f.mailbox
-           WHERE f.mailbox = ? AND present = 1 AND was_present""",
-        (mailbox,),
-    ).fetchone()
+    query = """SELECT 1 FROM folders JOIN copies USING (mailbox)
+               WHERE mailbox = ? AND present = 1 AND was_present"""
+    holds_filed_mail = db.execute(query, (mailbox,)).fetchone()
     # A folder's new UIDVALIDITY is no evidence, since the owner can delete it and create it again.
     if before.validity is not None and (before.watched or (holds_filed_mail and validity == before.validity)):
         note_reset(db, mailbox, Reset.RENUMBERED)
@@ -72,11 +68,9 @@ def start_over(db: Database, mailbox: int, validity: int) -> None:
 
 
 def forget_uids(db: Database, mailbox: int, validity: int | None) -> None:
-    db.execute(
-        """UPDATE mailboxes SET validity = ?, next_uid = 1, modseq = NULL, status = NULL,
-                                reviewed_below = min(reviewed_below, 1) WHERE id = ?""",
-        (validity, mailbox),
-    )
+    query = """UPDATE mailboxes SET validity = ?, next_uid = 1, modseq = NULL, status = NULL,
+                                    reviewed_below = min(reviewed_below, 1) WHERE id = ?"""
+    db.execute(query, (validity, mailbox))
     db.execute("UPDATE copies SET uid = NULL WHERE mailbox = ?", (mailbox,))
 
 
@@ -96,18 +90,3 @@ def note_reviewed(db: Database) -> None:
     """A mailbox without a status may hold new mail that the server has yet to show."""
     reviewed = "iif(status IS NULL, max(reviewed_below, 1), next_uid)"
     db.execute(f"UPDATE mailboxes SET reviewed_below = iif(watched, {reviewed}, 0)")
-
-
-def advance(db: Database, mailbox: int, next_uid: int) -> None:
-    db.execute("UPDATE mailboxes SET next_uid = ? WHERE id = ?", (next_uid, mailbox))
-
-
-def note_mirrored(db: Database, mailbox: int, status: str | None, modseq: int | None, scanned: float) -> None:
-    db.execute(
-        "UPDATE mailboxes SET status = ?, modseq = ?, scanned = ? WHERE id = ?",
-        (status, modseq, scanned, mailbox),
-    )
-
-
-def forget_status(db: Database, mailbox: int | None) -> None:
-    db.execute("UPDATE mailboxes SET status = NULL WHERE id = ?", (mailbox,))

@@ -8,10 +8,12 @@ import json
 import zlib
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, fields, replace
+from functools import partial
+from typing import NamedTuple
 
 from gspfolder.learning.types import Example, LabelSource, Prediction
 from gspfolder.mail.message import Message, Sign
-from gspfolder.store.database import Database
+from gspfolder.store.database import Database, update_row
 from gspfolder.store.sent import add_real_senders, hashed
 
 # Spelled as in the partial index, or SQLite would not use it.
@@ -21,7 +23,7 @@ _PREDICTED = f"({MOVABLE} OR sieved)"  # mail that the Sieve script filed may ha
 _WAITING_FROM = f"""headers INDEXED BY headers_by_sender CROSS JOIN messages ON id = message
                     WHERE sender = ? AND stage = 'decided' AND {MOVABLE} AND NOT backlog"""
 _LATEST = 20
-_DEFAULTS = {field.name: field.default for field in fields(Message)}
+update = partial(update_row, "messages")
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,18 +33,15 @@ class Stored:
     movable: bool
 
 
-@dataclass(frozen=True, slots=True)
-class Unfetched:
-    mailbox: int
+class Unfetched(NamedTuple):
+    mailbox: str
     uid: int
     size: int
-    message: int
+    key: int
 
 
 def packed(message: Message) -> bytes:
-    values = {
-        name: value for name, default in _DEFAULTS.items() if (value := getattr(message, name)) != default
-    }
+    values = {f.name: value for f in fields(Message) if (value := getattr(message, f.name)) != f.default}
     return zlib.compress(json.dumps(values, ensure_ascii=False, separators=(",", ":")).encode())
 
 
@@ -69,11 +68,12 @@ def text(db: Database, key: int) -> Message | None:
 
 def unfetched(db: Database, only_in_folders: bool = False) -> list[Unfetched]:
     """One copy of each message whose text is missing, newest first."""
-    query = f"""SELECT mailbox, max(uid), size, m.id FROM messages m
+    query = f"""SELECT name, max(uid), size, m.id FROM messages m
                 CROSS JOIN copies p INDEXED BY copies_by_message ON p.message = m.id
+                CROSS JOIN mailboxes b ON b.id = mailbox
                 WHERE {_IN_WORK} AND stage = 'unfetched' AND present AND uid IS NOT NULL
                   AND (NOT ? OR +mailbox IN (SELECT mailbox FROM folders))
-                GROUP BY +m.id ORDER BY 1, 2 DESC"""
+                GROUP BY +m.id ORDER BY mailbox, 2 DESC"""
     return [Unfetched(*row) for row in db.execute(query, (only_in_folders,))]
 
 
@@ -101,11 +101,7 @@ def save_text(db: Database, key: int, message: Message) -> None:
 def purge(db: Database, key: int) -> None:
     db.execute("DELETE FROM headers WHERE message = ?", (key,))
     db.execute("DELETE FROM texts WHERE message = ?", (key,))
-    db.execute(
-        """UPDATE messages SET stage = 'gone', prediction = NULL, reason = NULL, founder_of = NULL
-           WHERE id = ?""",
-        (key,),
-    )
+    update(db, key, stage="gone", prediction=None, reason=None, founder_of=None)
 
 
 def at_stage(db: Database, stage: str) -> list[int]:
@@ -114,6 +110,10 @@ def at_stage(db: Database, stage: str) -> list[int]:
 
 def with_text(db: Database) -> list[int]:
     return [key for (key,) in db.execute("SELECT message FROM headers")]
+
+
+def dirty(db: Database) -> list[int]:
+    return [key for (key,) in db.execute("SELECT id FROM messages WHERE dirty")]
 
 
 def load(db: Database, keys: Iterable[int]) -> Iterator[Stored]:
@@ -144,20 +144,15 @@ def note_trained(db: Database, founders: Mapping[int, int], with_backlog: bool) 
     """Unfiled mail is to be predicted again, but old mail that is left alone only `with_backlog`."""
     query = "UPDATE messages SET founder_of = ?2 WHERE id = ?1 AND not_folder IS NOT ?2"
     db.executemany(query, founders.items())
-    db.execute(
-        f"""UPDATE messages SET stage = iif({_PREDICTED}, 'undecided', 'decided'), prediction = NULL
-            WHERE stage IN ('new', 'undecided')
-               OR (stage = 'decided' AND {_PREDICTED} AND (? OR NOT backlog))""",
-        (with_backlog,),
-    )
+    query = f"""UPDATE messages SET stage = iif({_PREDICTED}, 'undecided', 'decided'), prediction = NULL
+                WHERE stage IN ('new', 'undecided')
+                   OR (stage = 'decided' AND {_PREDICTED} AND (? OR NOT backlog))"""
+    db.execute(query, (with_backlog,))
 
 
 def save_predictions(db: Database, keys: Iterable[int], predictions: Mapping[int, Prediction]) -> None:
     """Mail that once needed the owner goes on doing so, whatever its sender's later mail is like."""
-    db.executemany(
-        "UPDATE messages SET stage = 'decided' WHERE id = ? AND stage != 'unfetched'",
-        ((key,) for key in keys),
-    )
+    db.executemany("UPDATE messages SET stage = 'decided' WHERE id = ? AND stage != 'unfetched'", zip(keys))
     db.executemany(
         """UPDATE messages SET prediction = ?, confidence = ?, nearest = ?, reason = ?,
                                attention = coalesce(?, attention), machine = ?, own_list = ? WHERE id = ?""",
@@ -171,7 +166,7 @@ def save_predictions(db: Database, keys: Iterable[int], predictions: Mapping[int
 def predict_again(db: Database, senders: Iterable[str]) -> None:
     """Have the unfiled mail of these senders predicted anew."""
     query = f"UPDATE messages SET stage = 'undecided' WHERE id IN (SELECT id FROM {_WAITING_FROM})"
-    db.executemany(query, ((sender,) for sender in senders))
+    db.executemany(query, zip(senders))
 
 
 def waiting_machine_mail(db: Database, senders: Iterable[str]) -> list[int]:
@@ -180,24 +175,11 @@ def waiting_machine_mail(db: Database, senders: Iterable[str]) -> list[int]:
     return [key for sender in sorted(senders) for (key,) in db.execute(query, (sender,))]
 
 
-def note_filed(db: Database, key: int, folder: int | None) -> None:
-    db.execute(
-        "UPDATE messages SET folder = ?, label_source = NULL, prediction = NULL WHERE id = ?", (folder, key)
-    )
-
-
 def note_undone(db: Database, key: int) -> None:
     """Mail that comes back from where the Sieve script filed it is filed like any other, once it is read."""
-    db.execute(
-        """UPDATE messages SET folder = NULL, label_source = NULL, undone = NOT sieved, sieved = 0,
-                               prediction = iif(sieved, coalesce(prediction, folder), prediction)
-           WHERE id = ?""",
-        (key,),
-    )
-
-
-def note_sieved(db: Database, key: int) -> None:
-    db.execute("UPDATE messages SET sieved = 1 WHERE id = ?", (key,))
+    query = """UPDATE messages SET folder = NULL, label_source = NULL, undone = NOT sieved, sieved = 0,
+                   prediction = iif(sieved, coalesce(prediction, folder), prediction) WHERE id = ?"""
+    db.execute(query, (key,))
 
 
 def accept_sieved(db: Database, coming_back: Collection[int]) -> None:

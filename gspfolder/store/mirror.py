@@ -33,10 +33,6 @@ def _copy(row: Row) -> Copy:
     return Copy(id_, mailbox, uid, message, size, arrived, frozenset(flags.split()), present, was_present)
 
 
-def _joined(flags: Iterable[str]) -> str:
-    return " ".join(sorted(flags))
-
-
 def get(db: Database, copy_id: int) -> Copy | None:
     row = db.execute("SELECT * FROM copies WHERE id = ?", (copy_id,)).fetchone()
     return _copy(row) if row else None
@@ -118,17 +114,6 @@ def newest_filed(db: Database) -> float:
     return float(db.execute(query).fetchone()[0] or 0)
 
 
-def identity(db: Database, message: int) -> bytes:
-    return bytes(db.execute("SELECT identity FROM messages WHERE id = ?", (message,)).fetchone()[0])
-
-
-def add(db: Database, mailbox: int, copy: Summary) -> int:
-    """Record one copy, and return its id."""
-    add_all(db, mailbox, [copy])
-    query = "SELECT id FROM copies WHERE mailbox = ? AND uid = ?"
-    return int(db.execute(query, (mailbox, copy.uid)).fetchone()[0])
-
-
 def add_all(db: Database, mailbox: int, copies: Sequence[Summary]) -> None:
     """A copy that was here before, under its UID or an earlier UIDVALIDITY, keeps its row."""
     if not copies:
@@ -145,26 +130,22 @@ def add_all(db: Database, mailbox: int, copies: Sequence[Summary]) -> None:
     db.executemany(
         """INSERT INTO copies (mailbox, uid, size, arrived, flags, message)
            SELECT ?, ?, ?, ?, ?, id FROM messages WHERE identity = ?""",
-        ((mailbox, c.uid, c.size, c.arrived, _joined(c.flags), c.identity) for c in copies),
+        ((mailbox, c.uid, c.size, c.arrived, " ".join(sorted(c.flags)), c.identity) for c in copies),
     )
 
 
 def _reuse_row(db: Database, mailbox: int, copy: Summary) -> bool:
     (message,) = db.execute("SELECT id FROM messages WHERE identity = ?", (copy.identity,)).fetchone()
-    flags = _joined(copy.flags)
+    flags = " ".join(sorted(copy.flags))
     query = "SELECT id, message FROM copies WHERE mailbox = ? AND uid = ?"
     row = db.execute(query, (mailbox, copy.uid)).fetchone()
     if row and row["message"] != message:  # the server has reused the UID
         db.execute("UPDATE copies SET uid = NULL WHERE id = ?", (row["id"],))
         row = None
     # Among copies of one message, the one that is most alike.
-    for alike, values in (
-        ("AND size = ? AND flags = ?", (copy.size, flags)),
-        ("AND size = ?", (copy.size,)),
-        ("", ()),
-    ):
-        query = f"SELECT id FROM {_WITHOUT_UID} AND mailbox = ? AND message = ? {alike} LIMIT 1"
-        row = row or db.execute(query, (mailbox, message, *values)).fetchone()
+    for alike in ("AND size = :size AND flags = :flags", "AND size = :size", ""):
+        query = f"SELECT id FROM {_WITHOUT_UID} AND mailbox = {mailbox} AND message = {message} {alike}"
+        row = row or db.execute(query, {"size": copy.size, "flags": flags}).fetchone()
     if row:
         if SEEN in copy.flags:
             db.execute(f"{_NOTE_READ} AND id = ?", (time.time(), row["id"]))
@@ -175,16 +156,15 @@ def _reuse_row(db: Database, mailbox: int, copy: Summary) -> bool:
 
 def _change(db: Database, assignment: str, condition: str, rows: Sequence[tuple[object, ...]]) -> None:
     """Change copies, and have feedback look at their messages."""
-    db.executemany(
-        f"UPDATE messages SET dirty = 1 WHERE id IN (SELECT message FROM copies WHERE {condition})", rows
-    )
+    changed = f"SELECT message FROM copies WHERE {condition}"
+    db.executemany(f"UPDATE messages SET dirty = 1 WHERE id IN ({changed})", rows)
     db.executemany(f"UPDATE copies SET {assignment} WHERE {condition}", rows)
 
 
 def set_flags(db: Database, mailbox: int, flags: Mapping[int, frozenset[str]]) -> None:
     read = [(time.time(), mailbox, uid) for uid, its in flags.items() if SEEN in its]
     db.executemany(f"{_NOTE_READ} AND mailbox = ? AND uid = ?", read)
-    rows = [(mailbox, uid, _joined(its)) for uid, its in flags.items()]
+    rows = [(mailbox, uid, " ".join(sorted(its))) for uid, its in flags.items()]
     _change(db, "flags = ?3", "mailbox = ?1 AND uid = ?2 AND flags != ?3", rows)
 
 
@@ -195,11 +175,6 @@ def note_absent(db: Database, mailbox: int, absent: Iterable[int | None]) -> Non
 
 def note_all_absent(db: Database, mailbox: int) -> None:
     _change(db, "present = 0", "mailbox = ? AND present = 1", [(mailbox,)])
-
-
-def account_for(db: Database, copy_id: int) -> None:
-    """The copy is there by our own doing, so feedback must not take it for the owner's."""
-    db.execute("UPDATE copies SET was_present = 1 WHERE id = ?", (copy_id,))
 
 
 def remove(db: Database, copy_id: int) -> None:
@@ -214,3 +189,7 @@ def count_known(db: Database) -> tuple[int, int]:
                    FROM copies p JOIN messages m ON m.id = p.message GROUP BY m.id HAVING max(was_present))"""
     known, remaining = db.execute(query).fetchone()
     return known, int(remaining)
+
+
+def identity(db: Database, message: int) -> bytes:
+    return bytes(db.execute("SELECT identity FROM messages WHERE id = ?", (message,)).fetchone()[0])

@@ -1,13 +1,107 @@
-"""Read-only questions about the store, for the commands that show things."""
+"""Read-only questions for the commands that show things: what was moved, and what lies where."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import asdict, dataclass, replace
 
 from gspfolder.filing.feedback import TURNED_UP
 from gspfolder.filing.rules import DIGEST_SENDER
+from gspfolder.learning.types import CLOSED, TAKEN_BACK
+from gspfolder.mail.message import Message
+from gspfolder.store import messages
 from gspfolder.store.database import Database
-from gspfolder.store.journal import Outcome
+from gspfolder.store.journal import Action, Outcome
+
+GONE = Message("(deleted or archived since)")
+NO_FIT = "no folder fits it well enough"
+LEFT_ALONE = "it is old mail, left alone until `gspfolder run --once --backlog`"
+
+
+@dataclass(frozen=True, slots=True)
+class Span:
+    """What came after a time. Writes go by a journal entry if there is one, which no clock can upset."""
+
+    time: float = 0.0
+    entry: int | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Move:
+    time: float
+    out_of: int | None
+    into: int | None
+    source: str  # the paths of the mailboxes
+    target: str
+    undone: bool
+    message: int
+    folder_now: int | None
+    moved_by_owner: bool
+    machine: bool
+    unread: bool
+    now_in: str | None = None  # another folder that it has gone to since
+    mail: Message = GONE
+
+    @property
+    def route(self) -> str:
+        since = ", undone" if self.undone else f", now in {self.now_in}" if self.now_in else ""
+        return f"{self.source} → {self.target}{since}"
+
+
+_NOW = r"""m.id, m.folder, m.label_source IS NOT NULL, machine,
+           EXISTS (SELECT 1 FROM copies INDEXED BY copies_by_message WHERE message = m.id AND present
+                   AND NOT instr(flags, '\seen') AND NOT instr(flags, '\deleted'))"""
+_IN_SPAN = "iif(:entry IS NULL, written >= :time, j.id > :entry)"
+_LAST_MAILBOX = """(SELECT path FROM copies p INDEXED BY copies_by_message JOIN mailboxes b ON b.id = mailbox
+                    WHERE message = m.id ORDER BY present {}, p.id DESC LIMIT 1)"""
+
+
+def filed(db: Database, span: Span, most: int = -1) -> list[Move]:
+    """The newest first."""
+    query = f"""SELECT written, NULL, j.folder, b.path, j.name, outcome = '{Outcome.UNDONE}', {_NOW}
+                FROM journal j CROSS JOIN journal_items i ON i.entry = j.id
+                JOIN messages m ON m.id = i.message JOIN mailboxes b ON b.id = j.source
+                WHERE {_IN_SPAN} AND NOT undoing AND outcome IN ('{Outcome.DONE}', '{Outcome.UNDONE}')
+                ORDER BY j.id DESC, copy_id DESC LIMIT {most}"""
+    return [Move(*row) for row in db.execute(query, asdict(span))]
+
+
+def corrections(db: Database, span: Span, most: int = -1) -> list[Move]:
+    """The newest first."""
+    query = f"""SELECT corrected, not_folder, folder, {_LAST_MAILBOX.format("ASC")},
+                       {_LAST_MAILBOX.format("DESC")}, 0, {_NOW}
+                FROM messages m JOIN headers h ON h.message = m.id
+                WHERE corrected > ? AND sender != ? ORDER BY corrected DESC, m.id DESC LIMIT ?"""
+    return [Move(*row) for row in db.execute(query, (span.time, DIGEST_SENDER, most))]
+
+
+def described(db: Database, moves: Iterable[Move], titles: Mapping[int | None, str]) -> Iterator[Move]:
+    """With the folders' present titles, and with the mail unless its words have left the store."""
+    for move in moves:
+        source, target = titles.get(move.out_of, move.source), titles.get(move.into, move.target)
+        now_in = titles.get(move.folder_now) if move.folder_now != move.into else None
+        mail = messages.text(db, move.message) or GONE
+        yield replace(move, source=source, target=target, now_in=now_in, mail=mail)
+
+
+def new_folders(db: Database, span: Span) -> list[int]:
+    """Those of gspfolder's making whose first write lies in the span."""
+    query = f"""SELECT folder FROM journal j JOIN folders f ON f.id = folder
+                WHERE origin = 'made' AND f.state = 'active' AND action != '{Action.REMOVE}'
+                GROUP BY folder HAVING min({_IN_SPAN}) ORDER BY min(j.id)"""
+    return [key for (key,) in db.execute(query, asdict(span))]
+
+
+def writes_to(db: Database, key: int) -> list[tuple[float, int | None, bool]]:
+    """The time and the folder of each write to this message, and whether it took the message back."""
+    query = """SELECT written, folder, undoing FROM journal_items i JOIN journal j ON j.id = i.entry
+               WHERE message = ? AND outcome IN (?, ?) ORDER BY j.id"""
+    return db.execute(query, (key, Outcome.DONE, Outcome.UNDONE)).fetchall()
+
+
+def digest_ids(db: Database) -> set[str]:
+    """The Message-IDs, without brackets, of the digests that lie in the mirrored mailboxes."""
+    query = "SELECT message_id FROM headers WHERE sender = ?"
+    return {message_id.strip("<>") for (message_id,) in db.execute(query, (DIGEST_SENDER,))}
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,30 +116,9 @@ class Line:
     unread: bool
 
 
-@dataclass(frozen=True, slots=True)
-class Write:
-    time: float
-    folder: int | None
-    undoing: bool
-
-
-@dataclass(frozen=True, slots=True)
-class StoredPrediction:
-    undone: bool
-    backlog: bool
-    confidence: float | None
-    nearest: int | None
-    reason: str | None
-
-
 _LINES = r"""SELECT m.id, subject, sender, message_id, arrived, instr(flags, '\seen') = 0
              FROM messages m JOIN headers h ON h.message = m.id
              JOIN copies p ON p.id = (SELECT max(id) FROM copies WHERE message = m.id AND +present)"""
-
-
-def lines(db: Database, keys: Iterable[int]) -> Iterator[Line]:
-    for key in keys:
-        yield from (Line(*row) for row in db.execute(f"{_LINES} WHERE m.id = ?", (key,)))
 
 
 def lines_in(db: Database, folder: int) -> list[Line]:
@@ -54,16 +127,10 @@ def lines_in(db: Database, folder: int) -> list[Line]:
 
 def find(db: Database, query: str) -> list[Line]:
     """By Message-ID, else by all the words in the subject. Newest first."""
-    rows = db.execute("SELECT message, message_id, subject FROM headers").fetchall()
+    every = [Line(*row) for row in db.execute(f"{_LINES} ORDER BY arrived DESC, m.id DESC")]
     wanted, words = query.strip().strip("<>"), query.casefold().split()
-    keys = [key for key, message_id, _ in rows if wanted and message_id.strip("<>") == wanted]
-    keys = keys or [key for key, _, subject in rows if all(word in subject.casefold() for word in words)]
-    return sorted(lines(db, keys), key=lambda line: (line.arrived, line.key), reverse=True)
-
-
-def stored_prediction(db: Database, key: int) -> StoredPrediction:
-    query = "SELECT undone, backlog, confidence, nearest, reason FROM messages WHERE id = ?"
-    return StoredPrediction(*db.execute(query, (key,)).fetchone())
+    by_id = [line for line in every if wanted and line.message_id.strip("<>") == wanted]
+    return by_id or [line for line in every if all(word in line.subject.casefold() for word in words)]
 
 
 def folder_sizes(db: Database) -> Counter[int]:
@@ -72,17 +139,14 @@ def folder_sizes(db: Database) -> Counter[int]:
 
 
 def without_folder(db: Database) -> Counter[str]:
-    """Unfiled mail that is not waiting for a folder either, by its stage or by what the owner did to it."""
-    query = """SELECT CASE WHEN pinned THEN iif(reason IS ?, 'turned up', 'pinned') WHEN undone THEN 'undone'
-                           WHEN backlog THEN 'backlog' ELSE stage END, count(*)
-               FROM messages INDEXED BY messages_unfiled
-               WHERE folder IS NULL AND stage != 'gone' AND (prediction IS NULL OR backlog)
-                 AND id NOT IN (SELECT message FROM headers WHERE sender = ?)
-               GROUP BY 1"""
-    return Counter(dict(db.execute(query, (TURNED_UP, DIGEST_SENDER))))
-
-
-def writes_to(db: Database, key: int) -> list[Write]:
-    query = """SELECT written, folder, undoing FROM journal_items i JOIN journal j ON j.id = i.entry
-               WHERE message = ? AND outcome IN (?, ?) ORDER BY j.id"""
-    return [Write(*row) for row in db.execute(query, (key, Outcome.DONE, Outcome.UNDONE))]
+    """Unfiled mail that is not waiting for a folder either, by the reason."""
+    query = f"""SELECT CASE WHEN reason = '{TURNED_UP}' THEN reason WHEN pinned THEN 'you moved it'
+                            WHEN undone THEN 'you undid its filing' WHEN backlog THEN '{LEFT_ALONE}'
+                            WHEN stage != 'decided' THEN 'gspfolder has not looked at it yet'
+                            WHEN reason IN ('{TAKEN_BACK}', '{CLOSED}') THEN reason
+                            ELSE '{NO_FIT}' END, count(*)
+                FROM messages INDEXED BY messages_unfiled
+                WHERE folder IS NULL AND stage != 'gone' AND (prediction IS NULL OR backlog)
+                  AND id NOT IN (SELECT message FROM headers WHERE sender = '{DIGEST_SENDER}')
+                GROUP BY 1"""
+    return Counter(dict(db.execute(query)))

@@ -1,6 +1,7 @@
 """Repairs a store whose file is damaged. Callers hold the store's lock."""
 
 import sqlite3
+from collections import deque
 from contextlib import closing
 from pathlib import Path
 
@@ -20,8 +21,7 @@ def is_damaged(path: Path) -> bool:
     with closing(sqlite3.connect(path, timeout=60)) as db:
         try:
             for table in _tables(db):
-                for _ in db.execute(f"SELECT * FROM {table}"):
-                    pass
+                deque(db.execute(f"SELECT * FROM {table}"), maxlen=0)
             return db.execute("PRAGMA integrity_check").fetchall() != [("ok",)]
         except sqlite3.DatabaseError as error:
             if not is_damage(error):
@@ -40,8 +40,7 @@ def salvage(path: Path) -> bool:
                 new.execute("DELETE FROM headers")
                 new.execute("DELETE FROM texts")
                 new.execute(
-                    """UPDATE messages SET stage = 'unfetched', prediction = NULL
-                       WHERE stage IN ('new', 'undecided', 'decided')"""
+                    "UPDATE messages SET stage = 'unfetched', prediction = NULL WHERE stage != 'gone'"
                 )
             if "archive" in lost:
                 new.execute("DELETE FROM archive")

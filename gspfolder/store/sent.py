@@ -24,9 +24,8 @@ def add_real_senders(db: Database, messages: Iterable[Message]) -> set[str]:
     """Whoever is behind a reverse alias that the owner wrote to is a correspondent. Returns the new ones."""
     query = "SELECT 1 FROM correspondents WHERE address = ?"
     forwarded = (message for message in messages if message.reverse_alias and not message.dmarc_failed)
-    return add_correspondents(
-        db, [m.sender for m in forwarded if db.execute(query, (m.reverse_alias,)).fetchone()]
-    )
+    written_to = [one.sender for one in forwarded if db.execute(query, (one.reverse_alias,)).fetchone()]
+    return add_correspondents(db, written_to)
 
 
 def answered(db: Database, parents: Iterable[str]) -> list[int]:
@@ -35,12 +34,9 @@ def answered(db: Database, parents: Iterable[str]) -> list[int]:
     return [key for (key,) in db.execute(query, (json.dumps(list(parents)),))]
 
 
-def add_own_addresses(db: Database, addresses: Iterable[str]) -> None:
-    db.executemany("INSERT OR IGNORE INTO own_addresses VALUES (?)", ((address,) for address in addresses))
-
-
-def add_message_ids(db: Database, ids: Iterable[str]) -> None:
-    db.executemany("INSERT OR IGNORE INTO sent_ids VALUES (?)", ((hashed(one),) for one in ids if one))
+def add(db: Database, own_addresses: Iterable[str], message_ids: Iterable[str]) -> None:
+    db.executemany("INSERT OR IGNORE INTO own_addresses VALUES (?)", zip(own_addresses))
+    db.executemany("INSERT OR IGNORE INTO sent_ids VALUES (?)", zip(map(hashed, filter(None, message_ids))))
 
 
 def own_addresses(db: Database, username: str) -> set[str]:

@@ -2,33 +2,14 @@
 
 import json
 from collections.abc import Callable
-from dataclasses import asdict, is_dataclass, replace
+from dataclasses import asdict, dataclass, is_dataclass, replace
 from enum import StrEnum
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from gspfolder.filing.folders import Mode
-from gspfolder.filing.retraining import Growth
 from gspfolder.store.database import Database
-from gspfolder.store.digest_state import DigestState
 
 T = TypeVar("T")
-
-
-class RenamedParent(NamedTuple):
-    configured: str
-    name: str
-    path: str
-
-
-class Downloaded(NamedTuple):
-    since: float
-    size: int
-
-
-class ArchiveStatus(NamedTuple):
-    validity: int
-    messages: int
-    next_uid: int
 
 
 class Failure(NamedTuple):
@@ -41,6 +22,31 @@ class Tidied(NamedTuple):
 
     folder: int | None
     time: float
+
+
+@dataclass(frozen=True, slots=True)
+class Growth:
+    """The last training, and what has arrived since."""
+
+    trained_at: float
+    trained_on: int
+    arrived: int = 0
+    unfiled: int = 0
+    ripe: bool = False  # a stream needs a folder; the field is stored under this name
+
+
+class DigestState(NamedTuple):
+    """What is remembered from one digest to the next. It holds no words of any message."""
+
+    considered: float  # when a digest was last sent, or found to have nothing to tell
+    # The end of the last digest that may have arrived, as a time and a journal entry. News begins there.
+    told_time: float
+    told_entry: int | None = None
+    # Where that digest began, and its Message-ID, until it is known to have arrived.
+    unconfirmed: tuple[float, int | None, str] | None = None
+    held: tuple[int, ...] = ()
+    problems: tuple[int, ...] = ()  # checksums of their texts
+    refusals: int = 0  # in a row, of the digest that is due
 
 
 class Doubt(StrEnum):
@@ -98,17 +104,15 @@ class AccountState:
     max_folders = _Value[int | None](None, int)
     learning_setup = _Value[tuple[str, ...]]((), tuple)
 
-    parent = _Value[RenamedParent | None](None, RenamedParent._make)
+    parent = _Value[tuple[str, ...]]((), tuple)  # if it was renamed: as configured, its name and its path
     needs_training = _Value(False, bool, key="stale")  # the owner has taught something since the last one
     growth = _Value[Growth | None](None, lambda fields: Growth(**fields))
     was_sorted_before = _Value[bool | None](None, bool, key="found_sorted")  # before this store was begun
     digest = _Value[DigestState | None](None, DigestState._make)
     first_sort_done = _Value(False, bool, key="backlog_sorted")
     keywords_written = _Value[tuple[int, ...]]((), tuple)  # mailboxes whose stored modseq is from before that
-    downloaded = _Value(Downloaded(0.0, 0), Downloaded._make)
-    archives = _Value[dict[str, ArchiveStatus]](  # by mailbox, as it was when last listed
-        {}, lambda listed: {name: ArchiveStatus(*status) for name, status in listed.items()}
-    )
+    downloaded = _Value[tuple[float, ...]]((0, 0), tuple)  # since when, and how many bytes
+    archives = _Value[dict[str, list[int]]]({}, dict)  # by mailbox, its archive_status when last listed
 
     def note_good_cycle(self, now: float) -> None:
         """Health is read from the order of the two times, so that order must survive a step of the clock."""
@@ -127,8 +131,8 @@ class AccountState:
             self.growth = replace(growth, trained_at=now)
         if (self.last_look or 0) > now:
             self.last_look = now
-        if self.downloaded.since > now:
-            self.downloaded = Downloaded(now, self.downloaded.size)
+        if self.downloaded[0] > now:
+            self.downloaded = now, self.downloaded[1]
         times = {"mailboxes": "scanned", "folders": "used", "messages": "corrected", "copies": "read_at"}
         for table, column in times.items():
             self.db.execute(f"UPDATE {table} SET {column} = ?1 WHERE {column} > ?1", (now,))

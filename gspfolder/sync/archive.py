@@ -1,19 +1,16 @@
 """Keeps the store's window on the Archive current. Filing goes on even if the Archive cannot be read."""
 
 import logging
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
-from itertools import groupby
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
 from gspfolder.account.context import CycleContext
-from gspfolder.imap.server import Refused, Server, body_windows
-from gspfolder.mail.message import FETCH_CAP
+from gspfolder.imap.server import Server
 from gspfolder.progress import LISTING
 from gspfolder.store import archive, folders
-from gspfolder.store.archive import Unfetched
-from gspfolder.store.database import scrub
-from gspfolder.store.state import ArchiveStatus
-from gspfolder.sync.download import allowance, spend
+from gspfolder.store.database import Database, scrub
+from gspfolder.store.messages import Unfetched
+from gspfolder.sync.download import store_texts, within_allowance
 
 log = logging.getLogger(__name__)
 
@@ -31,10 +28,10 @@ def list_archive(context: CycleContext) -> None:
             _list(context, name)
 
 
-def archive_status(server: Server, name: str) -> ArchiveStatus:
+def archive_status(server: Server, name: str) -> list[int]:
     """Changes when mail comes or goes, and not with its flags."""
     status = server.status(name)
-    return ArchiveStatus(status.validity, status.messages, status.next_uid)
+    return [status.validity, status.messages, status.next_uid]
 
 
 def _list(context: CycleContext, name: str) -> None:
@@ -45,7 +42,7 @@ def _list(context: CycleContext, name: str) -> None:
     context.progress(f"{LISTING} {context.layout.path(name)}", 0, 0)
     server.select(name)
     newest, known = server.all_uids(last=archive.WINDOW), archive.uids(db, name)
-    same_uids = before and before.validity == now.validity and before.next_uid <= now.next_uid
+    same_uids = before and before[0] == now[0] and before[-1] <= now[-1]
     kept = known & newest if same_uids else set()
     found = server.summaries(sorted(newest - kept))
     with db:
@@ -58,59 +55,46 @@ def follow_departures(context: CycleContext) -> None:
     """Comes between the mirror's sync and the review."""
     with context.db as db:
         archive.pin_returned(db)
-        if forgotten := archive.forget_absent(db):
+    _forget(context.db, archive.forget_absent)
+
+
+def _forget(db: Database, drop: Callable[[Database], bool]) -> None:
+    with db:
+        if dropped := drop(db):
             folders.forget_words_of_empty_folders(db)
-    if forgotten:
+    if dropped:
         scrub(db)
 
 
 def read_archive(context: CycleContext) -> None:
-    db = context.db
-    with db:
-        dropped = archive.move_window(db)
-        if dropped:
-            folders.forget_words_of_empty_folders(db)
-    if dropped:
-        scrub(db)
-    for name, unfetched in groupby(archive.unfetched(db), lambda one: one.mailbox):
-        with _passing_over_refusal(context):
-            if context.server.select(name).validity == context.state.archives[name].validity:
-                _read(context, _without_gmails_other_mail(context, {one.uid: one for one in unfetched}))
+    _forget(context.db, archive.move_window)
+    validities = {name: status[0] for name, status in context.state.archives.items()}
+    with _passing_over_refusal(context):
+        wanted = within_allowance(context, _without_gmails_other_mail(context, archive.unfetched(context.db)))
+        store_texts(context, wanted, validities, archive.save_text)
+        with context.db as db:
+            archive.skip(db, (one.key for one in wanted if one.uid in context.server.withheld[one.mailbox]))
 
 
-def _without_gmails_other_mail(context: CycleContext, wanted: dict[int, Unfetched]) -> dict[int, Unfetched]:
+def _without_gmails_other_mail(context: CycleContext, wanted: list[Unfetched]) -> list[Unfetched]:
     """All Mail also holds the inbox, sent mail and drafts."""
-    if not context.server.gmail:
+    if not (context.server.gmail and wanted):
         return wanted
-    labels = context.server.labels(wanted)
+    context.server.select(wanted[0].mailbox)
+    labels = context.server.labels([one.uid for one in wanted])
     # Mail in a watched inbox has only just come, and will be looked at again once it has left.
     for_good = {"\\sent", "\\draft"} | ({"\\inbox"} if "INBOX" not in context.layout.watched() else set())
     with context.db as db:
-        archive.skip(db, (wanted[uid].id for uid, held in labels.items() if held & for_good))
-    return {uid: one for uid, one in wanted.items() if not labels.get(uid, for_good) & {"\\inbox", *for_good}}
-
-
-def _read(context: CycleContext, wanted: dict[int, Unfetched]) -> None:
-    from gspfolder.mail.parallel import parse_all
-
-    sizes, done = {uid: min(one.size or FETCH_CAP, FETCH_CAP) for uid, one in wanted.items()}, 0
-    for uids in body_windows(sizes):
-        context.progress("Reading the Archive", done, len(wanted))
-        if (size := sum(sizes[uid] for uid in uids)) > allowance(context):
-            return
-        spend(context, size)
-        bodies = context.server.bodies(uids)
-        with closing(parse_all(iter(bodies.values()))) as parsed, context.db as db:
-            for uid, message in zip(bodies, parsed, strict=True):
-                archive.save_text(db, wanted[uid].id, message)
-            archive.skip(db, (wanted[uid].id for uid in uids if uid not in bodies))
-        done += len(uids)
-        context.stats.fetched += len(bodies)
+        archive.skip(db, (one.key for one in wanted if labels.get(one.uid, frozenset()) & for_good))
+    return [one for one in wanted if not labels.get(one.uid, for_good) & {"\\inbox", *for_good}]
 
 
 @contextmanager
 def _passing_over_refusal(context: CycleContext) -> Iterator[None]:
-    try:
+    """What the server refuses meanwhile is logged, and is no problem of the cycle's."""
+    before = len(context.stats.problems)
+    with context.continue_on_refusal():
         yield
-    except Refused as refusal:
+    for refusal in context.stats.problems[before:]:
         log.warning("%s: The Archive is not learned from for now. %s", context.job.name, refusal)
+    del context.stats.problems[before:]

@@ -8,12 +8,12 @@ from dataclasses import dataclass, replace
 
 from gspfolder.account.context import CycleContext
 from gspfolder.filing.feedback import FilingState, Observation, after_restore, interpret, merged_into
-from gspfolder.filing.folders import DAY, Mode, Origin, State, keyword_for, keyword_prefix
+from gspfolder.filing.folders import Mode, Origin, State, keyword_for, keyword_prefix
 from gspfolder.filing.rules import DELETED
 from gspfolder.filing.sieve import SIEVE_KEYWORD
 from gspfolder.learning.types import LabelSource
-from gspfolder.mail.message import Message
-from gspfolder.store import backlog, filing_states, folders, journal, mailboxes, messages, mirror
+from gspfolder.mail.message import DAY, Message
+from gspfolder.store import backlog, filing_states, folders, journal, mailboxes, messages, mirror, queries
 from gspfolder.store.database import scrub
 from gspfolder.store.journal import Phase
 from gspfolder.store.mirror import Copy
@@ -50,7 +50,7 @@ def review(context: CycleContext) -> None:
     in_doubt = journal.messages_in_doubt(db, *doubts)
     with db:
         reviewer = _Reviewer(context)
-        for key in filing_states.dirty(db):
+        for key in messages.dirty(db):
             if key not in in_doubt:
                 reviewer.review(key)
         reviewer.finish()
@@ -66,9 +66,8 @@ class _Reviewer:
         self.with_keyword = {folder.keyword: folder.id for folder in self.folders.values() if folder.keyword}
         self.watched = {m.id: m for m in mailboxes.by_name(self.db).values() if m.watched}
         self.inboxes = {key for key, m in self.watched.items() if not context.layout.special(m.name)}
-        self.prefix = (
-            keyword_prefix(context.job.account.parent) if context.layout.mode is Mode.KEYWORDS else None
-        )
+        tagged = context.layout.mode is Mode.KEYWORDS
+        self.prefix = keyword_prefix(context.job.account.parent) if tagged else None
         self.old_before = (context.state.last_look or 0) - LATE_DELIVERY
         self.rolled_back = mirror.back_under_old_uids(self.db) if context.restored else set()
         self.purged = False
@@ -81,14 +80,14 @@ class _Reviewer:
         live = [copy for copy in copies if copy.present and DELETED not in copy.flags]
         if not live and not self.context.mirror_is_whole:
             return  # it may be in a mailbox that could not be listed
-        was, prediction = filing_states.load(self.db, key)
+        was, row = filing_states.load(self.db, key)
         found_in = frozenset(folder for copy in live for folder in self._folders_of(copy))
         now = Observation(
             folders=found_in,
             watched=any(copy.mailbox in self.inboxes for copy in live),
             seen_before=any(copy.was_present for copy in copies),
             moved_by_owner=self._moved_by_owner(copies, live),
-            prediction=prediction,
+            prediction=row["prediction"],
             restored_to=journal.still_filed_in(self.db, key) if found_in and was.folder is None else None,
             tagged=self.prefix is not None,
             folder_is_gone=was.folder in self.folders and self.folders[was.folder].state.is_gone,
@@ -133,7 +132,7 @@ class _Reviewer:
             return
         self._save_without_lesson(move.key, was, state)
         if sieved and state.folder is not None and was.folder is None:
-            messages.note_sieved(self.db, move.key)
+            messages.update(self.db, move.key, sieved=True)
             folders.note_used(self.db, state.folder, self.now)
 
     def _save_without_lesson(self, key: int, was: FilingState, state: FilingState) -> None:
@@ -178,10 +177,11 @@ class _Reviewer:
             if waiting and not folder.keyword and wanted == keyword:
                 folders.bind(self.db, folder.id, keyword=keyword)
                 if folder.is_section and not folder.mailbox:
-                    folders.set_origin(self.db, folder.id, Origin.ADOPTED)
+                    folders.update(self.db, folder.id, origin=Origin.ADOPTED)
                 self.context.state.needs_training = True
                 return folder.id
-        return folders.adopt(self.db, name, Origin.ADOPTED, keyword=keyword)
+        folders.bind(self.db, new := folders.adopt(self.db, name, Origin.ADOPTED), keyword=keyword)
+        return new
 
     def _doubled(self, state: FilingState, live: list[Copy]) -> bool:
         """Mail we moved that is in a second mailbox too: by the owner, another client or a restore."""
@@ -256,7 +256,7 @@ class _Reviewer:
 
     def _follow_merge(self, folder: int) -> None:
         """A section holds mail of many sorts, so moves into or out of one remain single corrections."""
-        if self.folders[folder].is_section or not folders.is_empty(self.db, folder):
+        if self.folders[folder].is_section or queries.folder_sizes(self.db)[folder]:
             return
         went = filing_states.taken_out_of(self.db, folder, self.now - DAY) + [None] * self.left[folder]
         if (into := merged_into(went)) is not None and not self.folders[into].is_section:

@@ -20,8 +20,8 @@ def sync_folders(context: CycleContext) -> dict[str, Status]:
     with db:
         folders.propose_sections(db, time.time())
         follow_namespace(context)
-    watched, own = layout.watched(), layout.own(context.job.account.use_folders)
-    statuses = _statuses(context, {*watched, *own, *_folder_names(context), *_under_parent(context)}, {})
+    watched, own = layout.watched(), layout.own()
+    statuses = _statuses(context, {*watched, *own, *_folder_names(context), *context.layout.inside()}, {})
     context.stats.problems += layout.missing_watched()
     renames = find_renames(context, statuses)
     with db:
@@ -30,18 +30,18 @@ def sync_folders(context: CycleContext) -> dict[str, Status]:
     with db:
         follow_namespace(context)  # again, for those that LIST left out
         _note_list(context, watched)
-        own = layout.own(context.job.account.use_folders)  # again, since the parent may have been renamed
+        own = layout.own()  # again, since the parent may have been renamed
         _drop_unwanted(context, watched, own)
         recognise_sections(context)
         _adopt(context, own)
         _note_outside(context, own)
         note_members(context)
-    tracked, sent = {*watched, *own, *_folder_names(context), *_under_parent(context)}, layout.sent()
+    tracked, sent = {*watched, *own, *_folder_names(context), *context.layout.inside()}, layout.sent()
     with db:
         for name, mailbox in mailboxes.by_name(db).items():
             if name not in tracked and mailbox.validity is not None and name not in sent:
                 mirror.note_all_absent(db, mailbox.id)
-                mailboxes.forget_status(db, mailbox.id)
+                mailboxes.update(db, mailbox.id, status=None)
     statuses = _statuses(context, tracked, statuses)
     context.mirror_is_whole = statuses.keys() == tracked
     return statuses
@@ -50,15 +50,15 @@ def sync_folders(context: CycleContext) -> dict[str, Status]:
 def follow_deletions(context: CycleContext) -> None:
     """A folder that is no longer listed, and was not renamed, was deleted. One that is back is reopened."""
     restored = context.restored
-    usable = {*_under_parent(context), *context.layout.own(context.job.account.use_folders)}
+    usable = {*context.layout.inside(), *context.layout.own()}
     with context.db as db:
         vanished = follow_directories(context)
         for folder in folders.load(db).values():
             mailbox = mailboxes.get(db, folder.mailbox) if folder.mailbox else None
             if mailbox and folder.state.is_gone and mailbox.name in usable:
                 # The owner's deletion stands, though a backup has the folder.
-                folders.set_state(db, folder.id, State.UNDONE if restored else State.ACTIVE)
-                folders.set_outside(db, folder.id, False)
+                folders.update(db, folder.id, state=State.UNDONE if restored else State.ACTIVE)
+                folders.update(db, folder.id, outside=False)
                 context.state.needs_training = True
             elif mailbox and not folder.state.is_gone and not mailbox.listed:
                 vanished.append(folder)
@@ -75,14 +75,11 @@ def _note_vanished(context: CycleContext, folder: Folder, restored: bool, with_i
     elif restored:
         folders.unbind(context.db, folder.id)
     elif with_its_section and folder.section in SECTIONS_WITH_MAIL:
-        folders.set_state(context.db, folder.id, State.DISSOLVED)
+        folders.update(context.db, folder.id, state=State.DISSOLVED)
     else:
-        folders.set_state(context.db, folder.id, State.DELETED)
-        log.warning(
-            "%s: %s was deleted, so it takes no more mail. Create it again to reopen it.",
-            context.job.name,
-            folder.title(context.layout.path(context.layout.parent)),
-        )
+        folders.update(context.db, folder.id, state=State.DELETED)
+        title = folder.title(context.layout.path(context.layout.parent))
+        log.warning("%s: %s was deleted; create it again to have it take mail.", context.job.name, title)
 
 
 def _find_unlisted(context: CycleContext) -> None:
@@ -117,23 +114,12 @@ def _folder_names(context: CycleContext) -> set[str]:
     return {mailbox.name for _, mailbox in folders.with_mailboxes(context.db)} & context.layout.selectable
 
 
-def _under_parent(context: CycleContext) -> list[str]:
-    layout = context.layout
-    return sorted(
-        name for name in layout.selectable if layout.under_parent(name) and not layout.off_limits(name)
-    )
-
-
 def _note_list(context: CycleContext, watched: list[str]) -> None:
-    known = mailboxes.by_name(context.db)
-    present = context.layout.selectable | set(watched)
+    known, present = mailboxes.by_name(context.db), context.layout.selectable | set(watched)
     for name in sorted(present):
-        now = (True, context.layout.path(name), name in watched)
-        if name not in known or (known[name].listed, known[name].path, known[name].watched) != now:
-            mailboxes.note_listed(context.db, name, *now[1:])
-    for name, mailbox in known.items():
-        if mailbox.listed and name not in present:
-            mailboxes.note_unlisted(context.db, mailbox.id)
+        mailboxes.note_listed(context.db, name, context.layout.path(name), name in watched)
+    for name in known.keys() - present:
+        mailboxes.update(context.db, known[name].id, listed=False, watched=False, status=None)
 
 
 def _drop_unwanted(context: CycleContext, watched: list[str], own: list[str]) -> None:
@@ -163,13 +149,14 @@ def _adopt(context: CycleContext, own: list[str]) -> None:
         if not (f.mailbox or f.is_section or f.origin is Origin.OWN)
         if not (f.keyword and f.origin is Origin.ADOPTED)
     }
-    for name in (*_under_parent(context), *own):
+    for name in (*context.layout.inside(), *own):
         if name in levels:
             continue
         mailbox = known[name]
         existing = by_mailbox.get(mailbox.id) or unmade.pop(name.casefold(), None)
         if existing is None:
-            folders.adopt(db, layout.leaf(name), Origin.OWN if name in own else Origin.ADOPTED, mailbox.id)
+            origin = Origin.OWN if name in own else Origin.ADOPTED
+            folders.bind(db, folders.adopt(db, layout.leaf(name), origin), mailbox.id)
             context.stats.folder_changes += 1
         elif existing.mailbox is None:
             folders.bind(db, existing.id, mailbox.id)
@@ -181,11 +168,7 @@ def _note_outside(context: CycleContext, own: list[str]) -> None:
     for folder, mailbox in folders.with_mailboxes(context.db):
         outside = not context.layout.under_parent(mailbox.name) and mailbox.name not in own
         if mailbox.listed and outside != folder.outside:
-            folders.set_outside(context.db, folder.id, outside)
+            folders.update(context.db, folder.id, outside=outside)
             if outside:
-                log.warning(
-                    "%s: %s takes no new mail, because it is outside the parent folder. "
-                    "Move it back, or add it to use_folders.",
-                    context.job.name,
-                    mailbox.path,
-                )
+                advice = "takes no new mail outside the parent. Move it back, or add it to use_folders."
+                log.warning("%s: %s %s", context.job.name, mailbox.path, advice)

@@ -5,9 +5,10 @@ from collections.abc import Iterable, Mapping
 from contextlib import suppress
 
 from gspfolder.account.context import CycleContext
-from gspfolder.filing.folders import DAY, Mode
+from gspfolder.filing.folders import Mode
 from gspfolder.imap import wire
 from gspfolder.imap.server import MAX_WITHHELD, Refused, Selected, Status
+from gspfolder.mail.message import DAY
 from gspfolder.progress import LISTING
 from gspfolder.store import mailboxes, mirror
 from gspfolder.store.mailboxes import Mailbox, Reset
@@ -19,9 +20,8 @@ def sync_mailboxes(context: CycleContext, statuses: Mapping[str, Status]) -> Non
     if not mailboxes.strongest_reset(db):
         return
     # New mail can hide that a restored inbox uses its UIDs again, so it is listed anew as well.
-    unchecked = [
-        m for m in mailboxes.by_name(db).values() if m.watched and not m.reset and m.name in statuses
-    ]
+    watched = (mailbox for mailbox in mailboxes.by_name(db).values() if mailbox.watched)
+    unchecked = [mailbox for mailbox in watched if not mailbox.reset and mailbox.name in statuses]
     with db:
         for mailbox in unchecked:
             mailboxes.forget_uids(db, mailbox.id, mailbox.validity)
@@ -68,7 +68,7 @@ def sync_mailbox(context: CycleContext, mailbox: Mailbox, status: Status) -> Non
         with db:
             scanned = time.time() if rescan else mailbox.scanned
             matches = None if withheld else repr(status)  # so that the next poll asks for them again
-            mailboxes.note_mirrored(db, mailbox.id, matches, status.modseq, scanned)
+            mailboxes.update(db, mailbox.id, status=matches, modseq=status.modseq, scanned=scanned)
 
 
 def note_own_keywords(context: CycleContext) -> None:
@@ -80,7 +80,7 @@ def note_own_keywords(context: CycleContext) -> None:
             with suppress(Refused):
                 sync_mailbox(context, mailbox, context.server.status(mailbox.name))
             with context.db as db:
-                mailboxes.forget_status(db, mailbox.id)  # mail that came meanwhile needs another cycle
+                mailboxes.update(db, mailbox.id, status=None)  # mail that came meanwhile needs another cycle
 
 
 def _went_back(context: CycleContext, mailbox: Mailbox, status: Status, new_from: int) -> bool:
@@ -121,7 +121,7 @@ def catch_up(context: CycleContext, mailbox_id: int) -> Selected:
     with context.db as db:
         if mirror.count_without_uid(db, mailbox.id) and mirror.count(db, mailbox.id) >= selected.exists:
             mirror.note_absent(db, mailbox.id, [None])
-        mailboxes.advance(db, mailbox.id, selected.next_uid or max(arrived, default=start - 1) + 1)
+        mailboxes.update(db, mailbox.id, next_uid=selected.next_uid or max(arrived, default=start - 1) + 1)
     return selected
 
 

@@ -6,7 +6,6 @@ from gspfolder.account.context import CycleContext
 from gspfolder.imap.server import Selected, Status
 from gspfolder.store import folders, mailboxes, mirror
 from gspfolder.store.mailboxes import Mailbox
-from gspfolder.store.state import RenamedParent
 
 SAMPLE = 200
 
@@ -38,27 +37,20 @@ def find_renames(context: CycleContext, statuses: dict[str, Status]) -> dict[Mai
         return {}
     unchanged = {mailbox.name for mailbox in known if mailbox.listed and mailbox not in displaced}
     contents = {mailbox: mirror.identities(db, mailbox.id) for mailbox in displaced}
-    own, renames = layout.own(context.job.account.use_folders), {}
+    own, renames = layout.own(), {}
     for name in sorted(layout.selectable - unchanged):
-        if layout.off_limits(name) or (
-            layout.special(name) and name not in own and not layout.under_parent(name)
-        ):
+        archived = layout.special(name) and name not in own and not layout.under_parent(name)
+        if archived or layout.off_limits(name):
             continue  # moving a folder to the Trash or the Archive closes it
         with context.continue_on_refusal():
             selected = context.server.select(name)
             found = context.server.summaries(sorted(context.server.all_uids(last=SAMPLE)))
             sample = {(summary.uid, summary.identity) for summary in found}
-            matches = [
-                m for m, mail in contents.items() if _holds_its_mail(context, m, mail, selected, sample)
-            ]
+            matches = [m for m in contents if _holds_its_mail(context, m, contents[m], selected, sample)]
             # A restore can give one folder the UIDVALIDITY of another, so a swap of names must show in mail.
             is_taken = any(m.name == name for m in displaced)
-            matches += [
-                m
-                for m, mail in contents.items()
-                if not (mail and sample) and not (is_taken and m.name in layout.selectable)
-                if _same_uids(context, m, selected)
-            ]
+            free = (m for m in contents if not (is_taken and m.name in layout.selectable))
+            matches += [m for m in free if not (contents[m] and sample) and _same_uids(context, m, selected)]
             if matches:
                 del contents[matches[0]]
                 renames[matches[0]] = name
@@ -70,7 +62,8 @@ def _holds_its_mail(
 ) -> bool:
     if _continues(old, new) and not mail.isdisjoint(sample):
         return True
-    return _may_have_moved(context, old, new.name) and _same_mail(mail, sample)
+    before, now = ({identity for _, identity in contents} for contents in (mail, sample))
+    return _may_have_moved(context, old, new.name) and len(before & now) > min(len(before), SAMPLE) / 2
 
 
 def _continues(old: Mailbox, new: Selected) -> bool:
@@ -86,11 +79,6 @@ def _same_uids(context: CycleContext, old: Mailbox, new: Selected) -> bool:
     return unique or (not new.exists and new.next_uid == old.next_uid > 1)
 
 
-def _same_mail(mail: Contents, sample: Contents) -> bool:
-    before, now = ({identity for _, identity in contents} for contents in (mail, sample))
-    return len(before & now) > min(len(before), SAMPLE) / 2
-
-
 def _may_have_moved(context: CycleContext, mailbox: Mailbox, name: str) -> bool:
     """Outside the parent, a new mailbox with our mail may be the owner's archive, unless the parent moved."""
     layout = context.layout
@@ -104,13 +92,13 @@ def _may_have_moved(context: CycleContext, mailbox: Mailbox, name: str) -> bool:
 def follow_renames(context: CycleContext, renames: dict[Mailbox, str]) -> None:
     db, layout = context.db, context.layout
     if parent := _renamed_parent(context, renames):
-        context.state.parent = RenamedParent(context.job.account.parent, parent, layout.path(parent))
+        context.state.parent = context.job.account.parent, parent, layout.path(parent)
         layout.parent = parent
     folder_in = {mailbox.id: folder for folder, mailbox in folders.with_mailboxes(db)}
     for mailbox, name in renames.items():
         mailboxes.rename(db, mailbox.id, name)
         if mailbox.id in folder_in and not folder_in[mailbox.id].is_section:
-            folders.rename(db, folder_in[mailbox.id].id, layout.leaf(name))
+            folders.update(db, folder_in[mailbox.id].id, name=layout.leaf(name))
     context.stats.folder_changes += len(renames)
 
 

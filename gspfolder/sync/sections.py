@@ -30,7 +30,7 @@ def note_members(context: CycleContext) -> None:
             above = reversed(layout.ancestors(mailbox.name))
             section = next((levels[level] for level in above if level in levels), None)
             if section is not folder.section:
-                folders.set_section(db, folder.id, section)
+                folders.update(db, folder.id, section=section)
 
 
 def follow_directories(context: CycleContext) -> list[Folder]:
@@ -43,7 +43,7 @@ def follow_directories(context: CycleContext) -> list[Folder]:
             if section.state is State.DELETED and in_a_directory and not layout.exists(level):
                 folders.set_mailbox(db, section.id, None)
         elif section.state is State.DELETED and _is_directory(layout, level):
-            folders.set_state(db, section.id, State.UNDONE if context.restored else State.ACTIVE)
+            folders.update(db, section.id, state=State.UNDONE if context.restored else State.ACTIVE)
             context.state.needs_training = True
         elif section.state is State.ACTIVE and not layout.exists(level):
             # With a keyword it may never have had a directory, but its folders show that it had.
@@ -71,7 +71,7 @@ def _rename(context: CycleContext, section: Folder, level: str) -> None:
     layout = context.layout
     name = level.removeprefix(layout.parent + layout.delimiter).replace(layout.delimiter, "/")
     if layout.under_parent(level) and name != section.name:
-        folders.rename(context.db, section.id, name)
+        folders.update(context.db, section.id, name=name)
 
 
 def _members(context: CycleContext, section: Folder) -> list[mailboxes.Mailbox]:
@@ -98,7 +98,7 @@ def _bind(context: CycleContext, section: Folder) -> None:
     elif section.state is State.PROPOSED and (found or is_directory):
         folders.bind(db, section.id, found)
         if not section.was_created and level not in journal.created(db):
-            folders.set_origin(db, section.id, Origin.ADOPTED)
+            folders.update(db, section.id, origin=Origin.ADOPTED)
     elif found:
         folders.set_mailbox(db, section.id, found)  # if it was deleted, it is reopened like any folder
 
@@ -109,6 +109,5 @@ def _is_directory(layout: Layout, level: str) -> bool:
     With a GENERAL in it, it was migrated from a server where they cannot.
     """
     migrated = level + layout.delimiter + GENERAL in layout.selectable
-    return level in layout.listed.keys() - layout.selectable and (
-        migrated or not layout.holds_mail_and_folders
-    )
+    takes_no_mail = level in layout.listed.keys() - layout.selectable
+    return takes_no_mail and (migrated or not layout.holds_mail_and_folders)

@@ -1,6 +1,5 @@
 """Learns whom the owner has written to, and which messages, from the headers in Sent."""
 
-import time
 from collections.abc import Iterable
 
 from gspfolder.account.context import CycleContext
@@ -22,28 +21,26 @@ def read_sent(context: CycleContext, name: str) -> None:
         headers = server.recipient_headers(window)
         with db:
             _note(db, headers)
-            mailboxes.advance(db, mailbox.id, window[-1] + 1)
+            mailboxes.update(db, mailbox.id, next_uid=window[-1] + 1)
     with db:
-        mailboxes.note_mirrored(db, mailbox.id, repr(status), None, time.time())
+        mailboxes.update(db, mailbox.id, status=repr(status))
 
 
 def _note(db: Database, headers: Iterable[bytes]) -> None:
     """Mail that is fetched later has its reverse alias looked up when it is stored."""
     from gspfolder.mail.forwarders import RELAY_REPLIES, thread_id
-    from gspfolder.mail.headers import references
+    from gspfolder.mail.headers import addresses_in, message_id, references
     from gspfolder.mail.mime import Mime
 
     recipients, parents = set[str](), set[str]()
     for header in headers:
-        mime, addresses = Mime(header), wire.addresses(header, "to", "cc", "bcc")
+        mime = Mime(header)
+        addresses = addresses_in(mime, "to", "cc", "bcc")
         parent = references(mime)[-1:]
-        if RELAY_REPLIES in addresses:
-            addresses.update(f"<{one}>" for one in parent)
-            sent.add_message_ids(db, [thread_id(mime)])
-        recipients.update(addresses)
+        relayed = RELAY_REPLIES in addresses
+        recipients.update(addresses, (f"<{one}>" for one in parent if relayed))
         parents.update(parent)
-        sent.add_own_addresses(db, wire.addresses(header, "from"))
-        sent.add_message_ids(db, [wire.message_id(header)])
+        sent.add(db, addresses_in(mime, "from"), [message_id(mime), thread_id(mime) if relayed else ""])
     new = sent.add_correspondents(db, recipients)
     answered = [one.example.message for one in messages.load(db, sent.answered(db, parents))]
     messages.predict_again(db, new | sent.add_real_senders(db, answered))

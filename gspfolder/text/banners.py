@@ -15,12 +15,11 @@ from operator import not_
 from typing import Self
 
 import numpy as np
-from numpy.typing import NDArray
 
+from gspfolder.arrays import Ints, Mask, lookup
 from gspfolder.mail.message import MAX_TEXT, Message
-from gspfolder.text.hashes import Hashes, hash64
+from gspfolder.text.hashes import hash64, sample
 from gspfolder.text.prefixes import strip_prefixes
-from gspfolder.text.sample import sample
 from gspfolder.text.tokens import CACHED_WORDS, words
 
 SHINGLE = 5
@@ -31,8 +30,6 @@ MIN_COVER = 0.75  # of a line's words
 MIN_WORDS_INSIDE = 12  # shorter runs are cut only at the end of a text
 BATCH = 1000
 
-Flags = NDArray[np.bool_]
-Ints = NDArray[np.int64]
 
 _BREAK = "0linebreak0"  # a line's end as a word, so that a whole text is split into words at once
 _PATCH = re.compile(r"\n(?:@@ -\d|diff --git )|\d files? changed, ")
@@ -42,7 +39,7 @@ _DIGITS = re.compile(r"\d+")
 
 @dataclass(frozen=True, eq=False)
 class Banners:
-    shingles: Hashes = field(default_factory=lambda: np.empty(0, np.uint64))  # sorted
+    shingles: Ints = field(default_factory=lambda: np.empty(0, np.uint64))  # sorted
 
     @classmethod
     def learn(cls, messages: Iterable[Message]) -> Self:
@@ -52,9 +49,7 @@ class Banners:
         topic = np.array(topics, np.uint64)[texts.text_of_word // 2]
         found = []
         for keys, senders in ((texts.shingles, MIN_SENDERS), (texts.signed, 1)):
-            repeated = texts.whole & _among(
-                keys, _recurring(keys[texts.whole], topic[texts.whole], MIN_SUBJECTS)
-            )
+            repeated = texts.among(keys, _recurring(keys[texts.whole], topic[texts.whole], MIN_SUBJECTS))
             closing = repeated & texts.closing_runs(texts.covered_lines(repeated))[texts.line_of_word]
             banner = _recurring(keys[closing], topic[closing], MIN_SUBJECTS)
             found.append(np.intersect1d(banner, _recurring(keys[closing], texts.sender[closing], senders)))
@@ -63,12 +58,7 @@ class Banners:
     def cut(self, messages: Sequence[Message]) -> list[Message]:
         """The messages without the banners in their text and in what they quote."""
         kept = [_lines(part, map(not_, cut)) if any(cut) else part for part, cut in self._marked(messages)]
-        return [
-            message
-            if (text, quoted) == (message.text, message.quoted)
-            else replace(message, text=text, quoted=quoted)
-            for message, text, quoted in zip(messages, kept[::2], kept[1::2], strict=True)
-        ]
+        return [replace(m, text=kept[2 * at], quoted=kept[2 * at + 1]) for at, m in enumerate(messages)]
 
     def found(self, messages: Sequence[Message]) -> list[str]:
         """What cut() would take from each message's own text."""
@@ -80,21 +70,13 @@ class Banners:
             batch = messages[start : start + BATCH]
             parts = _parts(batch)
             texts = _Texts(parts, batch)
-            shared = texts.whole & _among(texts.shingles, self.shingles)
-            own = texts.whole & _among(texts.signed, self.shingles)
+            shared, own = (texts.among(keys, self.shingles) for keys in (texts.shingles, texts.signed))
             cut = texts.long_or_closing(texts.covered_lines(shared | own))
             # A message that is nothing but its sender's usual text is a form letter, and keeps it.
             emptied = texts.per_text(texts.words_in_line * ~cut) == 0
             cut &= ~emptied[texts.text_of_line] | texts.covered_lines(shared)
             flags, bounds = cut.tolist(), pairwise([*texts.first_line.tolist(), len(cut)])
             yield from zip(parts, (flags[first:end] for first, end in bounds), strict=True)
-
-    def to_array(self) -> Hashes:
-        return self.shingles
-
-    @classmethod
-    def from_array(cls, array: Hashes) -> Self:
-        return cls(array)
 
 
 def _lines(text: str, wanted: Iterable[bool]) -> str:
@@ -137,15 +119,17 @@ class _Texts:
         for offset in range(SHINGLE):
             self.shingles = self.shingles * np.uint64(0x100000001B3) + padded[offset : offset + count]
         self.whole = np.append(self.text_of_word, [-1] * (SHINGLE - 1))[SHINGLE - 1 :] == self.text_of_word
-        self.sender = np.array([hash64(message.sender) for message in messages], np.uint64)[
-            self.text_of_word // 2
-        ]
+        senders = np.array([hash64(message.sender) for message in messages], np.uint64)
+        self.sender = senders[self.text_of_word // 2]
         self.signed = self.shingles ^ self.sender
+
+    def among(self, keys: Ints, known: Ints) -> Mask:
+        return np.asarray(self.whole & (lookup(known, keys) >= 0))
 
     def per_text(self, of_lines: Ints) -> Ints:
         return np.bincount(self.text_of_line, of_lines, len(self.first_line)).astype(np.int64)
 
-    def covered_lines(self, starts: Flags) -> Flags:
+    def covered_lines(self, starts: Mask) -> Mask:
         """Lines that lie inside the shingles that start at these words, but for a word or two.
 
         Lines without words count too.
@@ -157,36 +141,29 @@ class _Texts:
         outside = self.words_in_line - inside
         return np.asarray((inside >= MIN_COVER * self.words_in_line) & (outside <= 2))
 
-    def closing_runs(self, lines: Flags) -> Flags:
+    def closing_runs(self, lines: Mask) -> Mask:
         """Of these lines, the ones that end a text in which the author wrote a fair part."""
         closing = self._closing(lines)
         fresh = self.per_text(self.words_in_line * ~lines)
         enough = fresh >= np.maximum(SHINGLE, self.per_text(self.words_in_line * lines) / 2)
         return np.asarray(closing & enough[self.text_of_line])
 
-    def long_or_closing(self, lines: Flags) -> Flags:
+    def long_or_closing(self, lines: Mask) -> Mask:
         boundary = ~lines
         boundary[self.first_line] = True
         run = np.cumsum(boundary)
         size = np.bincount(run, self.words_in_line * lines)[run]
         return np.asarray(lines & ((size >= MIN_WORDS_INSIDE) | (self._closing(lines) & (size > 0))))
 
-    def _closing(self, lines: Flags) -> Flags:
+    def _closing(self, lines: Mask) -> Mask:
         """A few other words may follow, such as the recipient's own address in a footer."""
         others = self.words_in_line * ~lines
         after = np.cumsum(self.per_text(others))[self.text_of_line] - np.cumsum(others)
         return np.asarray(lines & (after < SHINGLE))
 
 
-def _recurring(keys: Hashes, contexts: Hashes, minimum: int) -> Hashes:
+def _recurring(keys: Ints, contexts: Ints, minimum: int) -> Ints:
     """The keys that occur in at least minimum different contexts, sorted."""
     _, first = np.unique(keys ^ (contexts * np.uint64(3)), return_index=True)
     distinct, counts = np.unique(keys[first], return_counts=True)
     return distinct[counts >= minimum]
-
-
-def _among(keys: Hashes, known: Hashes) -> Flags:
-    """As np.isin for sorted known keys, which that would sort again for each message that is decided."""
-    if not len(known):
-        return np.zeros(len(keys), bool)
-    return np.asarray(known[np.searchsorted(known[:-1], keys)] == keys)

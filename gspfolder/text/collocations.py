@@ -6,17 +6,14 @@ from functools import cached_property
 from itertools import chain
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import sparse
 
-from gspfolder.text.languages import reference_frequencies
+from gspfolder.arrays import Floats, Ints
+from gspfolder.text.lexicon import reference_frequencies
 
 WINDOW = 5
 MIN_FREQUENCY = 11  # below this, a shape over ten positions means little
 REFERENCE_SIZE = 100_000_000  # wordfreq gives rates; this scales them to the paper's reference corpus
-
-Floats = NDArray[np.float64]
-Ints = NDArray[np.int64]
 
 
 def q_peak(counts: Ints) -> Floats:
@@ -71,9 +68,7 @@ class Collocations:
     def _pairs_at(self, distance: int) -> sparse.csr_array:
         left, right = self.stream[:-distance], self.stream[distance:]
         both = (left >= 0) & (right >= 0)
-        return sparse.csr_array(
-            (np.ones(both.sum()), (left[both], right[both])), shape=(len(self.words),) * 2
-        )
+        return sparse.csr_array((np.ones(both.sum()), (left[both], right[both])), (len(self.words),) * 2)
 
     @cached_property
     def weirdness(self) -> Floats:
@@ -89,17 +84,12 @@ class Collocations:
         scores.eliminate_zeros()
         return scores
 
-    @cached_property
-    def _company(self) -> sparse.csr_array:
-        return self.q_w(minimum=1)
-
     def collocates(self, nucleate: str, minimum: int = MIN_FREQUENCY) -> list[Collocate]:
         """Those seen at least minimum times, by falling Qw."""
         row = [self.index[nucleate]]
         left = [counts[:, row].toarray().ravel() for counts in reversed(self._right)]
-        counts = np.column_stack(left + [counts[row].toarray().ravel() for counts in self._right]).astype(
-            np.int64
-        )
+        right = [counts[row].toarray().ravel() for counts in self._right]
+        counts = np.column_stack(left + right).astype(np.int64)
         seen = np.flatnonzero(counts.sum(axis=1) >= minimum)
         peaks = q_peak(counts[seen])
         found = [
@@ -108,6 +98,3 @@ class Collocations:
             if self.words[word].isalpha()
         ]
         return sorted(found, key=lambda collocate: -collocate.q_w)
-
-    def similarities(self, word: str, others: Sequence[int]) -> Floats:
-        return similarity(self._company[others], self._company[[self.index[word]]].toarray()[0])

@@ -1,16 +1,12 @@
-"""What is learned from a mailbox is kept as hashes, so that no word of a deleted message stays behind."""
+"""Hashes, so that no word of a deleted message stays behind, and samples that are drawn by them."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 from hashlib import blake2b
-from typing import Self
-
-import numpy as np
-from numpy.typing import NDArray
 
 from gspfolder.mail.message import Message
+from gspfolder.text.prefixes import strip_prefixes
 
-Hashes = NDArray[np.uint64]
+MIN_CHARS = 12
 
 
 def hash64(text: str) -> int:
@@ -23,17 +19,15 @@ def content_hash(message: Message) -> int:
     return hash64(f"{message.sender}\n{message.date}\n{message.subject}\n{message.text}\n{message.quoted}")
 
 
-def to_array(hashes: Iterable[int]) -> Hashes:
-    return np.array(sorted(hashes), dtype=np.uint64)
+def is_instructive(message: Message) -> bool:
+    """False for auto-replies, bounces and mail that says next to nothing."""
+    if message.automatic:
+        return False
+    size = len(message.text) + len(message.quoted) + sum(map(len, message.attachments))
+    return size >= MIN_CHARS or size + len(strip_prefixes(message.subject)[0].encode()) >= MIN_CHARS
 
 
-@dataclass(frozen=True)
-class HashSet:
-    hashes: frozenset[int] = frozenset()
-
-    def to_array(self) -> Hashes:
-        return to_array(self.hashes)
-
-    @classmethod
-    def from_array(cls, array: Hashes) -> Self:
-        return cls(frozenset(array.tolist()))
+def sample(messages: Iterable[Message], limit: int) -> list[Message]:
+    """At most limit instructive messages, each once. The choice ignores the order they came in."""
+    distinct = {content_hash(message): message for message in messages if is_instructive(message)}
+    return [distinct[key] for key in sorted(distinct)[:limit]]

@@ -1,13 +1,13 @@
 """The people and organisations that a mailbox's own headers name."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Self
 
 from gspfolder.mail.message import Message
-from gspfolder.text.gazetteer import everyday_given_names, family_names, given_names, is_ordinary
-from gspfolder.text.hashes import HashSet, hash64
-from gspfolder.text.languages import zipf
+from gspfolder.text.hashes import hash64
+from gspfolder.text.lexicon import everyday_given_names, family_names, given_names, is_ordinary, zipf
 
 _RARE_ZIPF, _COMMON_ZIPF = 3.5, 4.5  # word frequencies, on the Zipf scale
 _NAME_WORD = re.compile(r"[^\W\d_][^\W\d_]+(?:['-][^\W\d_]+)?")
@@ -16,17 +16,15 @@ _DOTTED = re.compile(r"([a-z]{2,})[._](?:[a-z]?\.)?([a-z]{2,})@")
 _ORGANISATION = re.compile(r"[@.]([a-z]{3,})\.(?:(?:com?|org|ac|gov|net)\.[a-z]{2}|[a-z]+)$")
 
 
-class Names(HashSet):
+@dataclass(frozen=True)
+class Names:
+    hashes: frozenset[int] = frozenset()
+
     @classmethod
-    def learn(cls, messages: Iterable[Message]) -> Self:
+    def learn(cls, messages: Sequence[Message]) -> Self:
         """From display names, from addresses like ann.lee@, and from the senders' domains."""
-        shown: set[str] = set()
-        senders: set[str] = set()
-        recipients: set[str] = set()
-        for message in messages:
-            shown.update(message.names)
-            senders.add(message.sender)
-            recipients.update(message.recipients)
+        shown, senders = {name for m in messages for name in m.names}, {m.sender for m in messages}
+        recipients = {address for message in messages for address in message.recipients}
         pairs = {pair for name in shown if (pair := _given_and_family(name))}
         pairs |= {(found[1], found[2]) for found in map(_DOTTED.match, senders | recipients) if found}
         domains = {found[1] for found in map(_ORGANISATION.search, senders) if found}
@@ -53,9 +51,8 @@ def _is_person(given: str, family: str) -> bool:
         return family in family_names() or zipf(family) < _COMMON_ZIPF
     if given in given_names():
         return family in family_names() or _is_strange(family)
-    return _is_strange(given) and (
-        _is_strange(family) or (family in family_names() and not is_ordinary(family))
-    )
+    plain_family = family in family_names() and not is_ordinary(family)
+    return _is_strange(given) and (_is_strange(family) or plain_family)
 
 
 def _is_strange(word: str) -> bool:

@@ -2,17 +2,15 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from typing import Self
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
-from numpy.typing import NDArray
 
+from gspfolder.arrays import Floats, Mask
 from gspfolder.mail.message import Message
-from gspfolder.text.collocations import MIN_FREQUENCY, WINDOW, Collocations, Floats, q_w
-from gspfolder.text.hashes import HashSet, hash64
-from gspfolder.text.languages import stem
-from gspfolder.text.sample import sample
+from gspfolder.text.collocations import MIN_FREQUENCY, WINDOW, Collocations, q_w
+from gspfolder.text.hashes import hash64, sample
+from gspfolder.text.lexicon import stem
 from gspfolder.text.tokens import words
 
 CUT_OFF = 1.2
@@ -25,13 +23,9 @@ MIN_SENDERS = 5
 MIN_SHARE = 0.05  # of the senders, and of the messages
 
 
-class StopList(HashSet):
-    """The hashes are of stems."""
-
-    @classmethod
-    def learn(cls, messages: Iterable[Message]) -> Self:
-        """Best given messages whose banners are cut, as those make common words look peaked."""
-        return cls(frozenset(hash64(stem(word)) for word in stop_words(messages)))
+def learn(messages: Iterable[Message]) -> frozenset[int]:
+    """The hashes of the stop words' stems. Banners make common words look peaked, so cut them first."""
+    return frozenset(hash64(stem(word)) for word in stop_words(messages))
 
 
 def stop_words(messages: Iterable[Message]) -> list[str]:
@@ -49,7 +43,7 @@ def stop_words(messages: Iterable[Message]) -> list[str]:
     return [word for word in ranked if word in widespread and word.isalpha()]
 
 
-def _aggregate(table: Collocations) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
+def _aggregate(table: Collocations) -> tuple[Mask, Mask]:
     """Which words are collocates of enough nucleates, and which are below the cut-off with all of them."""
     scores = table.q_w()
     scores = scores[_nucleates(table, scores.max(axis=1).toarray().ravel())]
@@ -69,7 +63,7 @@ def _nucleates(table: Collocations, strength: Floats) -> list[int]:
     return list(order[: int(np.median(reached)) + 1])
 
 
-def _cumulative(table: Collocations) -> NDArray[np.bool_]:
+def _cumulative(table: Collocations) -> Mask:
     """For small mailboxes: score a word by the pooled shape of all its collocations.
 
     Counting pairs of sightings, F(F - 1) for F squared, keeps a collocate seen once from passing for a peak.

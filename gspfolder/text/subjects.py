@@ -3,24 +3,13 @@
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from gspfolder.text import languages
+from gspfolder.text import lexicon
 from gspfolder.text.header_names import Names
 from gspfolder.text.prefixes import strip_prefixes
 from gspfolder.text.tokens import is_stop
 
-KINDS = (
-    "person",
-    "place",
-    "organisation",
-    "date",
-    "time",
-    "money",
-    "number",
-    "id",
-    "version",
-    "address",
-    "url",
-)
+NAMES = ("person", "place", "organisation")
+KINDS = (*NAMES, "date", "time", "money", "number", "id", "version", "address", "url")
 MAX_CHARS = 250
 
 
@@ -64,19 +53,18 @@ class Generalizer:
     def _terms(self, text: str) -> Iterator[Term]:
         doc, factoids = self._pipeline(text)
         tokens = [(token.text, token.idx) for token in doc]
-        language = languages.main_language(word.casefold() for word, _ in tokens)
+        language = lexicon.main_language(word.casefold() for word, _ in tokens)
 
         def words(start: int, end: int) -> Iterator[Term]:
             for word, at in tokens[start:end]:
                 if word[0].isalnum():
                     folded = word.casefold()
-                    yield Term(word, at, at + len(word), languages.stem(folded), is_stop(folded, language))
+                    yield Term(word, at, at + len(word), lexicon.stem(folded), is_stop(folded, language))
 
         done = 0
         for factoid in factoids:
             yield from words(done, factoid.start)
             start, end, kind, done = factoid.start_char, factoid.end_char, factoid.label_, factoid.end
-            yield Term(
-                text[start:end], start, end, f"({kind})", False, kind, tuple(words(factoid.start, done))
-            )
+            inside = tuple(words(factoid.start, done))
+            yield Term(text[start:end], start, end, f"({kind})", False, kind, inside)
         yield from words(done, len(tokens))

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 from itertools import repeat
 
-from gspfolder.text import languages
+from gspfolder.text import lexicon
 from gspfolder.text.hashes import hash64
 
 MAX_WORD = 30
@@ -32,7 +32,7 @@ def words(text: str) -> list[str]:
 
 def segment(run: str) -> Iterator[str]:
     """Split Chinese or Japanese by taking the longest known word each time."""
-    chinese, japanese = languages.frequencies("zh"), languages.frequencies("ja")
+    chinese, japanese = lexicon.frequencies("zh"), lexicon.frequencies("ja")
     start = 0
     while start < len(run):
         if loanword := _KATAKANA.match(run, start):
@@ -46,7 +46,7 @@ def segment(run: str) -> Iterator[str]:
 
 def is_stop(word: str, language: str) -> bool:
     """Whether the fixed stop list holds a case-folded word, in a text mainly in that language."""
-    if word in languages.stop_words(language) or _HIRAGANA.fullmatch(word):
+    if word in lexicon.stop_words(language) or _HIRAGANA.fullmatch(word):
         return True
     return len(word) == 1 and not _UNSPACED_RUN.match(word)
 
@@ -68,11 +68,11 @@ class Stems:
         return [(spelling.get(w, w), stem) for w, stem in zip(found, self._stems(found), strict=True) if stem]
 
     def _stems(self, found: list[str]) -> Iterator[str]:
-        return map(self._stem, found, repeat(languages.main_language(found[:50])))
+        return map(self._stem, found, repeat(lexicon.main_language(found[:50])))
 
     def _stem_or_nothing(self, word: str, language: str) -> str:
         code = not word.isalpha() and (word[0].isdigit() or sum(map(str.isdigit, word)) > 3)
         if code or len(word) > MAX_WORD or is_stop(word, language):
             return ""
-        stem = languages.stem(word)
+        stem = lexicon.stem(word)
         return "" if hash64(stem) in self._learned else stem

@@ -34,7 +34,7 @@ def test_json_lists_every_message_once_under_its_folder(tree):
         ("Notifications", "Server - Nightly backup finished", 12),
     ]
     assert keys(result) == sorted(map(str, tree.glob("*/*")))
-    assert {"key": str(tree / "b" / "empty.eml"), "subject": ""} in result["unfiled"]
+    assert {"key": str(tree / "b" / "empty.eml"), "subject": "", "date": None} in result["unfiled"]
 
 
 @pytest.mark.parametrize("method", ["default", "gsp-pcl", "gsp-means", "kmeans"])
@@ -60,7 +60,7 @@ def test_an_empty_folder_is_fine(tmp_path):
     ("arguments", "cause"),
     [
         (["--method", "kmeans"], "add --k"),
-        (["--k", "500"], "smaller --k"),
+        (["--k", "500"], "Lower --k"),
         (["--k", "0"], "--k"),
         (["--seed", "-1"], "--seed"),
         (["no/such/path"], "no/such/path"),

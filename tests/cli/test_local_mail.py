@@ -11,7 +11,7 @@ def quietly(*_):
 def test_clean_mail_is_read_once_and_without_remark(tmp_path, capsys):
     (tmp_path / "1.eml").write_bytes(MAIL)
     loaded = load([tmp_path, tmp_path / "1.eml"], quietly)
-    assert (loaded.keys, loaded.folders, len(loaded.messages)) == ([str(tmp_path / "1.eml")], [""], 1)
+    assert (*loaded[:2], len(loaded[2])) == ([str(tmp_path / "1.eml")], [""], 1)
     assert capsys.readouterr() == ("", "")
 
 
@@ -19,7 +19,7 @@ def test_what_was_not_read_is_told_on_stderr(tmp_path, capsys):
     files = {"1.eml": MAIL, "2.eml": b"Subject: Hi\n\nText", "3.eml": b""}
     for name, data in (files | {f"{n}.msg": b"\xd0\xcf\x11\xe0" for n in range(3)}).items():
         (tmp_path / name).write_bytes(data)
-    assert len(load([tmp_path], quietly).messages) == 3
+    assert len(load([tmp_path], quietly)[2]) == 3
     out, told = capsys.readouterr()
     assert not out
     assert f"Passed over {tmp_path}/0.msg and 2 others: in an Outlook" in told

@@ -15,7 +15,7 @@ from unittest import mock
 
 from gspfolder.account.errors import as_error, record_failure
 from gspfolder.daemon.poll import nothing_to_do
-from gspfolder.filing.folders import DAY
+from gspfolder.mail.message import DAY
 from tests.faults import faults, samples
 from tests.faults.habits import OLD_INBOX, Habits
 from tests.faults.scenario import FILING, MOVING

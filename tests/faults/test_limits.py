@@ -5,9 +5,8 @@ import time
 import pytest
 
 from gspfolder.errors import Throttled
-from gspfolder.filing.folders import DAY
 from gspfolder.imap import server
-from gspfolder.mail.message import FETCH_CAP
+from gspfolder.mail.message import DAY, FETCH_CAP
 from tests.faults import samples
 from tests.faults.scenario import FILING, MOVING
 from tests.servers import quirks, simulated
@@ -206,8 +205,8 @@ def test_flag_changes_below_a_message_limit_are_seen(new_scenario):
 
 
 def test_bodies_are_fetched_in_groups_of_bounded_size():
-    sizes = dict.fromkeys(range(1, 2000), 10**7) | dict.fromkeys(range(2000, 4000), 100)
-    windows = list(server.body_windows(sizes))
+    sizes = dict.fromkeys(range(1, 2000), FETCH_CAP) | dict.fromkeys(range(2000, 4000), 100)
+    windows = list(server.windows_by_size(sizes))
     assert [uid for window in windows for uid in window] == list(sizes)
-    assert max(sum(min(sizes[uid], FETCH_CAP) for uid in w) for w in windows) <= server.FETCH_BYTES
+    assert max(sum(sizes[uid] for uid in w) for w in windows) <= server.FETCH_BYTES
     assert max(map(len, windows)) == server.WINDOW

@@ -9,8 +9,8 @@ import pytest
 
 from gspfolder.daemon.poll import nothing_to_do
 from gspfolder.errors import GspfolderError
-from gspfolder.filing.folders import DAY
 from gspfolder.imap.server import open_server
+from gspfolder.mail.message import DAY
 from gspfolder.store import journal
 from gspfolder.store.database import open_store
 from tests.faults import faults, samples

@@ -7,6 +7,7 @@ import sys
 import pytest
 import tomlkit
 
+from gspfolder.account.job import LOGIN_STAMP
 from gspfolder.cli.main import invoke
 from gspfolder.imap.auth import secrets
 from tests.faults.daemon import command, running
@@ -87,7 +88,7 @@ def test_login_wakes_a_daemon_whose_password_was_refused(new_scenario, keyring, 
     secrets.store("test", scenario.job.account, "outdated")
     with running(scenario.config()) as log:
         wait_for(lambda: "refused the password" in log.read_text(), 60)
-        scenario.job.note_login()  # as if the daemon had its password from elsewhere
+        scenario.job.stamp(LOGIN_STAMP)  # as if the daemon had its password from elsewhere
         wait_for(lambda: log.read_text().count("refused the password") == 2, 60)
         assert command(scenario.config(), "login", typed=f"{scenario.owner.password}\n")[0] == 0
         wait_for(lambda: scenario.proxy.sent("IDLE"), 60)

@@ -20,5 +20,5 @@ def test_sent_is_read_again_and_the_archive_is_learned_from(upgraded):  # noqa: 
     upgraded.cycle()
     with open_store(upgraded.job.database) as db:
         assert "sam@home.example" in sent.own_addresses(db, owner.user)
-        assert len(archive.keys(db, "learned")) == 10
+        assert sum(key < 0 for key in archive.keys(db)) == 10
     assert len(owner.messages("Archive")) == 10

@@ -34,7 +34,7 @@ def are_own_folders(folders):
 
 def learned(house):
     with open_store(house.job.database) as db:
-        found = archive.load(db, archive.keys(db, "new", "learned"), ())
+        found = archive.load(db, [key for key in archive.keys(db) if key < 0], "")
         return {f"<{one.example.message.message_id}>" for one in found}
 
 

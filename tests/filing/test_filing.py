@@ -7,16 +7,17 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from gspfolder.filing.feedback import FilingState, Observation, interpret, merged_into
-from gspfolder.filing.folders import DAY, Folder, Mode, Origin, State, keyword_for, keyword_prefix, room
+from gspfolder.filing.folders import Folder, Mode, Origin, State, keyword_for, keyword_prefix, room
 from gspfolder.filing.plan import make_plan
-from gspfolder.filing.retraining import Growth, is_training_due
 from gspfolder.filing.rules import Candidate, Rules, hold
 from gspfolder.learning.types import Attention, LabelSource
-from gspfolder.mail.message import Message, Sign
+from gspfolder.mail.message import DAY, Message, Sign
+from gspfolder.service.learn import is_training_due
+from gspfolder.store.state import Growth
 
 NOW = 1000 * DAY
 READ, UNREAD = frozenset({"\\seen"}), frozenset()
-MAIL = Candidate(1, 1, 1, 1, 0.9, NOW, READ, Message(sender="ann@mail.school.example"))
+MAIL = Candidate(Message(sender="ann@mail.school.example"), 1, 1, 1, 1, 0.9, NOW, READ)
 ANSWERED = (Sign.ANSWERED,)
 FOLDER = Folder(1, "Orders", State.PROPOSED, Origin.MADE, used=NOW)
 RULES = Rules(Mode.FOLDERS, DAY)

@@ -10,7 +10,7 @@ import pytest
 
 from gspfolder.apply.execute import apply
 from gspfolder.daemon.poll import nothing_to_do
-from gspfolder.filing.folders import DAY
+from gspfolder.mail.message import DAY
 from gspfolder.service import cycle
 from tests import letters
 from tests.household import Household

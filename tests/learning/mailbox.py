@@ -8,7 +8,7 @@ from email.utils import formatdate
 from gspfolder.learning import local
 from gspfolder.learning.predict import Predictor
 from gspfolder.learning.train import train
-from gspfolder.learning.types import Example, ExistingFolder, LabelSource, Role
+from gspfolder.learning.types import Example, KnownFolder, LabelSource, Role
 from gspfolder.mail.message import Message, Sign
 from gspfolder.settings import Settings
 
@@ -152,9 +152,9 @@ class Account:
         self.predictor = Predictor.from_bytes(self.trained.model, self.streams, Settings())
         for folder in self.trained.folders:
             self.room -= folder.id not in self.known and not folder.is_section
-            new = ExistingFolder(folder.id, folder.name, Role.SORTED, (), folder.section, folder.is_section)
+            new = KnownFolder(folder.id, folder.name, Role.SORTED, (), folder.section, folder.is_section)
             old = self.known.get(folder.id, new)
-            self.known[folder.id] = replace(old, memories=(folder.memory, *old.memories[1:]))
+            self.known[folder.id] = replace(old, memories=(folder.memories[0], *old.memories[1:]))
         waiting = [e for e in self.examples.values() if e.folder is None and e.not_folder is None]
         for example, folder in zip(waiting, self.predict([e.message for e in waiting]), strict=True):
             if folder is not None:

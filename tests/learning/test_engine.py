@@ -7,13 +7,12 @@ import numpy as np
 import pytest
 
 from gspfolder import parameters
-from gspfolder.features.origins import DAY
 from gspfolder.features.threads import thread_label, thread_table
 from gspfolder.learning import predict, sampling
 from gspfolder.learning.evidence import explain
 from gspfolder.learning.train import train
-from gspfolder.learning.types import Example, ExistingFolder, LabelSource, Role
-from gspfolder.mail.message import Message
+from gspfolder.learning.types import Example, KnownFolder, LabelSource, Role
+from gspfolder.mail.message import DAY, Message
 from gspfolder.progress import no_progress
 from gspfolder.settings import Settings
 from tests.learning.mailbox import Account, later, mail, paths
@@ -113,7 +112,7 @@ def test_the_sample_is_bounded_and_keeps_corrections(monkeypatch):
     monkeypatch.setattr(parameters, "UNLABELLED_SAMPLE", 20)
     monkeypatch.setattr(parameters, "NEWEST_SAMPLE", 5)
     corrected = Example(-1, Message(subject="ok"), 1, LabelSource.CORRECTED)
-    sample = sampling.draw([corrected, *examples(MAIL)], [ExistingFolder(1, "A", Role.SORTED)], no_progress)
+    sample = sampling.draw([corrected, *examples(MAIL)], [KnownFolder(1, "A", Role.SORTED)], no_progress)
     assert corrected in sample
     assert 21 <= len(sample) <= 26
 
@@ -127,12 +126,12 @@ def test_explaining_uses_the_messages_own_words(account):
 
 def test_nothing_stored_holds_a_word_of_the_mail(account):
     trained = account.trained
-    stored = b"".join([trained.model, trained.streams, *(f.memory for f in trained.folders)]).lower()
+    stored = b"".join([trained.model, trained.streams, *(f.memories[0] for f in trained.folders)]).lower()
     for word in ("interview", "scorecard", "hiring", "kowalski", "kernel", "acme"):
         assert word.encode() not in stored
         assert word.encode("utf-32-le") not in stored
     assert len(trained.model) < 1000 * len(MAIL)
-    assert max(len(folder.memory) for folder in trained.folders) < 8000
+    assert max(len(folder.memories[0]) for folder in trained.folders) < 8000
 
 
 @pytest.mark.parametrize(

@@ -20,7 +20,7 @@ from gspfolder.learning.linkage import average_link
 from gspfolder.learning.predict import Predictor
 from gspfolder.learning.svm import information_gain
 from gspfolder.learning.train import train
-from gspfolder.learning.types import Example, ExistingFolder, LabelSource, Role
+from gspfolder.learning.types import Example, KnownFolder, LabelSource, Role
 from gspfolder.mail.message import Message
 from gspfolder.settings import Method, Settings
 from tests.learning.mailbox import DAY, mail
@@ -71,12 +71,12 @@ def test_a_trial_scores_the_later_half(by_node):
     messages = [message for kind in paths for message in mail(kind, 40)] + mail("welcome", 1, first_day=99)
     folders = [path for path in paths.values() for _ in range(40)] + [("Never seen before",)]
     result = Trial.of(*outcomes(messages, folders, Settings(), by_node=by_node))
-    assert (result.tested, result.right, result.precision) == (61, 60, 1)
+    assert (result.accuracy, result.precision) == (60 / 61, 1)
     assert result.coverage > 0.8
 
 
 def test_a_trial_of_nothing():
-    assert Trial.of(*outcomes([], [], Settings())) == Trial()
+    assert Trial.of(*outcomes([], [], Settings())) == Trial(0, 0, 0)
     assert Trial.of(*outcomes(mail("backup", 1), [("A",)], Settings())).accuracy == 0
 
 
@@ -116,10 +116,10 @@ def test_any_mail_and_any_history_can_be_learned_from(drawn, room):
         Example(key, m, folder, folder and label_source, left)
         for key, (m, folder, label_source, left) in enumerate(drawn)
     ]
-    known = [ExistingFolder(id_, f"F{id_}", role) for id_, role in enumerate(Role, 1)]
+    known = [KnownFolder(id_, f"F{id_}", role) for id_, role in enumerate(Role, 1)]
     first = train(examples, known, room, Settings())
     assert sum(not folder.is_section for folder in first.folders) <= 3 + room
-    known = [replace(k, memories=(f.memory,)) for k, f in zip(known, first.folders, strict=False)]
+    known = [replace(k, memories=(f.memories[0],)) for k, f in zip(known, first.folders, strict=False)]
     second = train(examples[::4], known, 0, Settings(), streams=first.streams)
     predictor = Predictor.from_bytes(second.model, second.streams, Settings())
     messages, sections = [e.message for e in examples], {f.id for f in second.folders if f.is_section}

@@ -6,7 +6,7 @@ import pytest
 
 from gspfolder.learning import predict
 from gspfolder.learning.evidence import explain
-from gspfolder.learning.types import ExistingFolder, LabelSource, Role
+from gspfolder.learning.types import KnownFolder, LabelSource, Role
 from tests.learning.mailbox import Account, later, mail
 
 INTERVIEWS, BACKUPS, STATEMENTS = mail("interview", 60), mail("backup", 20), mail("statement", 20)
@@ -63,8 +63,8 @@ def test_three_corrections_redirect_only_their_part_of_a_folder(to_inbox):
     receipts, adverts = mail("receipt", 40), mail("advert", 40)
     account = Account()
     account.known = {
-        1: ExistingFolder(1, "Acme", Role.SORTED),
-        2: ExistingFolder(2, "Money", Role.SORTED),
+        1: KnownFolder(1, "Acme", Role.SORTED),
+        2: KnownFolder(2, "Money", Role.SORTED),
     }
     account.deliver(receipts + adverts, 1, LabelSource.PLACED)
     account.move(receipts[:3], None if to_inbox else 2)
@@ -139,8 +139,8 @@ def test_merged_folders_take_both_kinds(account):
 
 def test_a_folder_the_owner_made_is_a_class_of_its_own(account):
     account.known |= {
-        17: ExistingFolder(17, "New faces", Role.SORTED),
-        18: ExistingFolder(18, "Empty", Role.SORTED),
+        17: KnownFolder(17, "New faces", Role.SORTED),
+        18: KnownFolder(18, "Empty", Role.SORTED),
     }
     account.deliver(mail("welcome", 2), 17, LabelSource.PLACED)
     account.deliver(mail("welcome", 12, first_day=5))
@@ -151,14 +151,14 @@ def test_a_folder_the_owner_made_is_a_class_of_its_own(account):
 @pytest.mark.parametrize("role", list(Role))
 def test_no_folder_is_made_with_nearly_a_known_name(role):
     account = Account(mail("interview", 20))
-    account.known = {1: ExistingFolder(1, "interviews", role)}
+    account.known = {1: KnownFolder(1, "interviews", role)}
     assert account.train().names() == ["interviews"]
 
 
 def test_own_folders_take_their_kinds_and_nothing_else(account):
     account.known |= {
-        17: ExistingFolder(17, "Bills", Role.OWN),
-        18: ExistingFolder(18, "People", Role.OWN),
+        17: KnownFolder(17, "Bills", Role.OWN),
+        18: KnownFolder(18, "People", Role.OWN),
     }
     account.deliver(mail("receipt", 40), 17, LabelSource.PLACED)
     account.deliver(mail("welcome", 40), 18, LabelSource.PLACED)
@@ -174,7 +174,7 @@ def test_own_folders_take_their_kinds_and_nothing_else(account):
 
 def test_own_folders_that_cannot_be_told_apart_get_nothing():
     account = Account()
-    account.known = {1: ExistingFolder(1, "Done", Role.OWN), 2: ExistingFolder(2, "To do", Role.OWN)}
+    account.known = {1: KnownFolder(1, "Done", Role.OWN), 2: KnownFolder(2, "To do", Role.OWN)}
     receipts = mail("receipt", 120)
     account.deliver(receipts[::2], 1, LabelSource.PLACED)
     account.deliver(receipts[1::2], 2, LabelSource.PLACED)

@@ -5,8 +5,9 @@ from functools import partial
 
 import pytest
 
-from gspfolder.features.origins import DAY, allowed_origins, domain, origin_keys
-from gspfolder.mail.message import Message, Sign
+from gspfolder.features.origins import allowed_origins, origin_keys
+from gspfolder.mail.domains import domain
+from gspfolder.mail.message import DAY, Message, Sign
 from gspfolder.mail.parse import parse
 from gspfolder.reports.digest_mail import _row
 from gspfolder.sections.authors import Author, Authors, sender_key

@@ -52,6 +52,6 @@ def test_the_bound_keeps_the_most_frequent_patterns(monkeypatch):
 def test_a_sentence_matching_two_groups_goes_to_the_longer():
     rows = sets("ab") * 9 + sets("xyz") * 4 + sets("abxyz")
     groups = group(mine(rows, 4), 0.6)
-    assert list(select(groups, rows, 2).values()) == [[9, 10, 11, 12, 13], list(range(9))]
-    assert list(select(groups, rows, 1).values()) == [[*range(9), 13]]
-    assert list(select(groups, rows, 1, length_first=True).values()) == [[9, 10, 11, 12, 13]]
+    assert list(select(groups, rows, 2, False, True).values()) == [[9, 10, 11, 12, 13], list(range(9))]
+    assert list(select(groups, rows, 1, False, True).values()) == [[*range(9), 13]]
+    assert list(select(groups, rows, 1, True, True).values()) == [[9, 10, 11, 12, 13]]

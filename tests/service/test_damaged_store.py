@@ -39,7 +39,7 @@ def test_a_cycle_repairs_it_and_keeps_the_journal_and_the_owners_refusals(house,
 def test_resume_repairs_text_that_is_no_longer_utf8(settled):
     with closing(sqlite3.connect(settled.job.database)) as db, db:
         db.execute("UPDATE headers SET subject = CAST(x'ff' AS TEXT)")
-    assert "`gspfolder resume`" in settled.command("log").err
+    assert "`gspfolder resume`" in settled.command("explain", "order").err
     settled.command("resume")
     assert settled.cycle().corrections == 0
     assert settled.mail("orders")[0].subject[:12] in settled.command("log").out

@@ -11,10 +11,10 @@ import time_machine
 
 from gspfolder.daemon.poll import nothing_to_do
 from gspfolder.errors import AwaitsOwner, GspfolderError
-from gspfolder.filing.rules import DIGEST_SENDER
+from gspfolder.filing.rules import DIGEST_SENDER, Candidate, Hold
 from gspfolder.mail.message import Message
 from gspfolder.reports import digest_mail
-from gspfolder.reports.digest import Digest, Held, UnreadFolder
+from gspfolder.reports.digest import Digest, UnreadFolder
 from gspfolder.sections import Section
 from gspfolder.service.cycle import cycle
 from tests import letters
@@ -201,12 +201,12 @@ def test_nothing_is_sent_when_it_is_off_or_there_is_nothing_to_tell(house):
 
 def test_it_stays_short_and_counts_everything():
     mail = Message("Subject " * 50, "a@shop.example", "Name\r\nBcc: x " * 20)
-    held = [Held(key, mail, "it is unread and is an invitation", "an invitation", 0) for key in range(300)]
+    held = [(Candidate(mail, message=key), Hold("", need="an invitation")) for key in range(300)]
     unread = [UnreadFolder(f"Folder {number}", Section.TRANSACTIONS, [mail] * 50) for number in range(40)]
     digest = Digest("work", 0, held, [], 2000, unread, ["Folder"] * 40, [])
     text = "\n".join(digest_mail.text_lines(digest))
     assert len(text.splitlines()) < 120 and "\nBcc" not in text
-    assert "and 288 more in the inbox" in text and "and 1,400 more in 28 other folders" in text
+    assert "and 288 more in the inbox" in text and "and 1,400 more in other folders" in text
     raw = digest_mail.compose(digest, "sam", "id@gspfolder.invalid", 0)
     assert raw.isascii() and len(raw) < 50_000
 

@@ -7,9 +7,8 @@ import pytest
 import time_machine
 
 from gspfolder.daemon.poll import nothing_to_do
-from gspfolder.progress import RESUMABLE
+from gspfolder.progress import RESUMABLE, Stopped
 from gspfolder.service.cycle import cycle
-from gspfolder.service.stopping import Stopped
 from tests import letters
 from tests.household import Household
 from tests.servers import quirks

@@ -16,7 +16,7 @@ from gspfolder.errors import GspfolderError
 from gspfolder.progress import no_progress
 from gspfolder.service.cycle import cycle
 from gspfolder.store.database import open_store
-from gspfolder.store.state import AccountState, Downloaded
+from gspfolder.store.state import AccountState
 from tests import letters
 from tests.servers.proxy import Proxy
 
@@ -63,13 +63,13 @@ def test_health_follows_the_last_cycle_after_the_clock_is_set_back(house, monkey
 
 def test_no_stored_time_stays_in_the_future(settled, monkeypatch):
     with open_store(settled.job.database) as db, db:
-        AccountState(db).downloaded = Downloaded(time.time(), 5)
+        AccountState(db).downloaded = (time.time(), 5)
     step_clock(monkeypatch, -30 * DAY)
     settled.cycle()
     with open_store(settled.job.database) as db:
         state = AccountState(db)
-        assert max(state.downloaded.since, state.growth.trained_at) <= time.time()
-        assert state.downloaded.size == 5
+        assert max(state.downloaded[0], state.growth.trained_at) <= time.time()
+        assert state.downloaded[1] == 5
 
 
 def test_status_and_the_log_name_the_folders_that_are_switched_off(settled, caplog):

@@ -25,7 +25,7 @@ from hypothesis.stateful import (
 
 from gspfolder.apply import recover
 from gspfolder.errors import GspfolderError
-from gspfolder.filing.folders import DAY
+from gspfolder.mail.message import DAY
 from gspfolder.service.cycle import cycle
 from gspfolder.store import journal
 from gspfolder.store.database import read_store

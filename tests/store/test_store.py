@@ -44,12 +44,12 @@ def test_a_message_comes_back_as_it_went_in_and_is_found_by_its_words(tmp_path):
         "Größe 100% '); DROP TABLE texts;--", recipients=("a@b.example",), date=5, message_id="x@y"
     )
     with read_store(tmp_path / "store") as db:
-        mirror.add(
-            db, mailboxes.note_listed(db, "INBOX", "INBOX"), Summary(7, b"identity", 10, 0, {"\\seen"})
+        mirror.add_all(
+            db, mailboxes.note_listed(db, "INBOX", "INBOX"), [Summary(7, b"identity", 10, 0, {"\\seen"})]
         )
         (wanted,) = messages.unfetched(db)
-        messages.save_text(db, wanted.message, message)
-        assert [one.example.message for one in messages.load(db, [wanted.message])] == [message]
+        messages.save_text(db, wanted.key, message)
+        assert [one.example.message for one in messages.load(db, [wanted.key])] == [message]
         found = [len(queries.find(db, query)) for query in ("GRÖSSE 100%", "<x@y>", "1_0", "größe nothing")]
         assert found == [1, 1, 0, 0]
 

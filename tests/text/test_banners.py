@@ -33,8 +33,8 @@ def letters(count, ending, sender=None):
 def banners():
     mail = letters(8, textwrap.fill(NOTICE, 60)) + letters(5, SIGNATURE, "ann@example.org")
     learned = Banners.learn(mail)
-    assert np.array_equal(learned.to_array(), Banners.learn(mail[::-1]).to_array())
-    return Banners.from_array(learned.to_array())
+    assert np.array_equal(learned.shingles, Banners.learn(mail[::-1]).shingles)
+    return learned
 
 
 def cut(banners, text, sender="new@example.org"):

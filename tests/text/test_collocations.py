@@ -58,10 +58,10 @@ def test_words_in_the_same_company_are_similar():
     lines = ["drink hot tea daily", "drink hot coffee daily", "sign the contract daily"]
     table = Collocations(line.split() for line in lines)
     assert most_similar(table, "tea")[0] == ("coffee", pytest.approx(1))
-    assert table.similarities("tea", [table.index["contract"]])[0] < 0.5
+    assert dict(most_similar(table, "tea")).get("contract", 0) < 0.5
 
 
 def test_zipf_profile():
     profile = zipf_profile(np.array([1, 1, 2, 16]))
-    assert (profile.tokens, profile.types, profile.rank_errors) == (20, 4, {1: 7})
-    assert (profile.rare_shares[1], profile.rare_shares[2], profile.rare_shares[3]) == (0.5, 0.25, 0)
+    assert (profile["tokens"], profile["types"], profile["rank_errors"]) == (20, 4, {1: 7})
+    assert (profile["rare_shares"][1], profile["rare_shares"][2], profile["rare_shares"][3]) == (0.5, 0.25, 0)

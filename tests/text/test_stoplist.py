@@ -4,7 +4,8 @@ import pytest
 from wordfreq import top_n_list, word_frequency
 
 from gspfolder.mail.message import Message
-from gspfolder.text.stoplist import StopList, stop_words
+from gspfolder.text import stoplist
+from gspfolder.text.stoplist import stop_words
 from gspfolder.text.tokens import Stems
 
 
@@ -30,14 +31,14 @@ def test_flat_everyday_words_are_stopped_and_topics_are_not(size):
 
 def test_the_list_feeds_the_stems_from_hashes_and_ignores_order_and_copies():
     mail = list(mailbox(400))
-    learned = StopList.from_array(StopList.learn(mail).to_array())
-    assert learned == StopList.learn(mail[::-1] + mail[:1] * 50)
+    learned = stoplist.learn(mail)
+    assert learned == stoplist.learn(mail[::-1] + mail[:1] * 50)
     assert Stems()("people like pipelines") == ["peopl", "like", "pipelin"]
-    assert Stems(learned.hashes)("people like pipelines") == ["pipelin"]
+    assert Stems(learned)("people like pipelines") == ["pipelin"]
 
 
 @pytest.mark.parametrize(
     "mail", [[], [Message(subject="A subject and no text")], [Message(text="Onewordonlyhere")]]
 )
 def test_too_little_text_teaches_nothing(mail):
-    assert StopList.learn(mail) == StopList()
+    assert stoplist.learn(mail) == frozenset()

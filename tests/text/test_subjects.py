@@ -169,7 +169,7 @@ def test_names_come_from_the_headers_and_survive_as_hashes():
         Message(recipients=("anshuman.ganjoo@example.org",)),
     ]
     subject = "Zorbly Customer Service for Quorra, anshuman ganjoo"
-    names = Names.from_array(Names.learn(mail).to_array())
+    names = Names.learn(mail)
     assert names == Names.learn(mail[::-1])
     assert factoids(subject) == []
     assert factoids(subject, Generalizer(names)) == [

@@ -1,8 +1,7 @@
 import pytest
 
 from gspfolder.mail.message import Message
-from gspfolder.text.hashes import hash64
-from gspfolder.text.sample import is_instructive, sample
+from gspfolder.text.hashes import hash64, is_instructive, sample
 from gspfolder.text.tokens import Stems, words
 
 

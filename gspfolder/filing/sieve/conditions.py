@@ -1,10 +1,24 @@
 """Sieve tests, each paired with the same test on a stored message, so that a rule can be tried out."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
+from gspfolder.filing.rules import Rules, plain
 from gspfolder.mail.message import Message, Sign
+
+_ALWAYS = (
+    'header :matches ["x-spam", "x-spam-flag", "x-spam-status"] ["yes*", "true*"]',
+    'header :matches "x-spam-score" "spam*"',  # Stalwart adds X-Spam-Status only after the script has run
+    'header :contains ["x-spam-action", "x-rspamd-action"] ["add header", "rewrite", "reject"]',
+    'header :contains "subject" ["[spam]", "*spam*", "* spam *"]',
+    'header :contains "authentication-results" "dmarc=fail"',
+    'header :contains "auto-submitted" "auto-replied"',
+    'header :contains "content-type" ["multipart/report", "text/calendar"]',
+    'header :contains "from" ["mailer-daemon", "postmaster"]',
+    'exists "x-failed-recipients"',
+    'header :contains ["x-github-reason", "x-gitlab-notificationreason"] ["mention", "review", "assign"]',
+)
 
 
 class Condition(NamedTuple):
@@ -71,3 +85,25 @@ def replies_to(hosts: Iterable[str]) -> Condition:
         f'header :matches "references" {strings(keys)})',
         lambda message: bool(message.references) and message.references[-1].lower().endswith(endings),
     )
+
+
+def guards(rules: Rules) -> Iterator[str]:
+    """Exempt from all rules what the config keeps, spam, forgeries, bounces, auto-replies and mentions.
+
+    The daemon then decides, so a false match is harmless.
+    """
+    for entry in rules.keep:
+        literal = glob_literal(entry)
+        keys = [f"*{literal}", f"*.{literal[1:]}"] if entry[0] == "@" else [literal]
+        yield f'address :matches "from" {strings(keys)}'
+    for phrase in rules.keep_subjects:
+        yield f'header :matches "subject" {strings(_subject_globs(phrase))}'
+    yield from _ALWAYS
+
+
+def _subject_globs(phrase: str) -> list[str]:
+    """Sieve ignores the case of ASCII letters only, so the other usual spellings are written out."""
+    unaccented = " ".join(map(plain, phrase.split()))
+    spellings = (phrase, phrase.lower(), phrase.upper(), phrase.capitalize(), phrase.title(), unaccented)
+    distinct = {spelling.encode().lower().decode() for spelling in spellings}
+    return sorted(f"*{'*'.join(map(glob_literal, spelling.split()))}*" for spelling in distinct)

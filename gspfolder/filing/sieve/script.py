@@ -12,14 +12,9 @@ MAX_BYTES = 30_000  # Cyrus takes 32 KB, which must also hold the heading and a 
 
 
 @dataclass(frozen=True)
-class Target:
-    spellings: tuple[str, ...]  # of a mailbox's name, of which the server knows one; or one keyword
-    is_keyword: bool = False
-
-
-@dataclass(frozen=True)
 class Writer:
-    targets: Mapping[int, Target]  # by folder
+    mailboxes: Mapping[int, Sequence[str]]  # by folder, the spellings of which the server knows one
+    keywords: Mapping[int, str]
     guards: Sequence[str]  # tests for mail that no rule files
     aimed: Sequence[str]  # tests for list posts that are meant for the owner
     paste: Paste | None
@@ -48,17 +43,17 @@ class Writer:
         return kept
 
     def _rules(self, rules: Iterable[Rule]) -> Iterator[str]:
-        for rule in sorted(rules, key=lambda rule: self.targets[rule.folder].spellings):
+        for rule in sorted(rules, key=lambda rule: rule.folder):
             right = sum(sample.folder == rule.folder for sample in rule.filed)
             yield f"# Right for {right:,} of {len(rule.filed):,} stored messages."
             tests = (condition.text for condition in rule.conditions)
-            yield _block(_joined("allof", tests), self._actions(self.targets[rule.folder]))
+            yield _block(_joined("allof", tests), self._actions(rule.folder))
 
-    def _actions(self, target: Target) -> Iterator[str]:
-        for name in target.spellings:
-            if target.is_keyword:
-                yield f"addflag {strings([name, SIEVE_KEYWORD])}; stop;"
-            elif self.paste is Paste.PROTON:  # it has neither keywords nor mailboxexists
+    def _actions(self, folder: int) -> Iterator[str]:
+        if folder in self.keywords:
+            yield f"addflag {strings([self.keywords[folder], SIEVE_KEYWORD])}; stop;"
+        for name in self.mailboxes.get(folder, ()):
+            if self.paste is Paste.PROTON:  # it has neither keywords nor mailboxexists
                 yield f"fileinto {quoted(name)}; stop;"
             else:  # Many servers create the folder that fileinto names, even one that the owner has deleted.
                 action = f"fileinto :flags {quoted(SIEVE_KEYWORD)} {quoted(name)}; stop;"

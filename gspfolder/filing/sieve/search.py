@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterable, Iterator, Sequence, Set
 from dataclasses import dataclass
 
 from gspfolder import parameters
-from gspfolder.filing.folders import DAY
 from gspfolder.filing.sieve import conditions
 from gspfolder.filing.sieve.conditions import HAS_LIST_ID, HAS_UNSUBSCRIBE, IS_GENERATED, IS_REPLY, Condition
-from gspfolder.mail.message import Message
+from gspfolder.mail.message import DAY, Message
+from gspfolder.sections import Section
 
 MIN_PRECISION = 0.99
 MIN_MATCHES = 10
@@ -20,8 +20,7 @@ class Sample:
 
     message: Message
     folder: int | None  # None: it belongs in the inbox
-    posted: bool  # through a list
-    broadcast: bool  # advertising or a newsletter
+    section: Section | None
     needs_owner: bool
 
     @property
@@ -77,7 +76,7 @@ def _for_list(list_id: str, mail: Sequence[Sample]) -> tuple[Condition, ...]:
     [(address, _)] = Counter(one.message.list_address for one in mail).most_common(1)
     # The store makes up an id for a list that sends no List-Id.
     made_up = list_id == address.replace("@", ".") and not any(one.message.discussion for one in mail)
-    if made_up or 2 * sum(one.posted for one in mail) <= len(mail):
+    if made_up or 2 * sum(one.section is Section.LISTS for one in mail) <= len(mail):
         return ()
     to_list = [conditions.addressed_to([address])] if "@" in address else []
     return conditions.list_is(list_id), *to_list
@@ -85,7 +84,7 @@ def _for_list(list_id: str, mail: Sequence[Sample]) -> tuple[Condition, ...]:
 
 def _for_broadcasts(sender: str, mail: Sequence[Sample]) -> Iterator[tuple[Condition, ...]]:
     """Any subject will do, so the headers must be those of the sender's mailings."""
-    mailings = [one for one in mail if one.broadcast and one.message.bulk]
+    mailings = [one for one in mail if one.section and one.section.is_broadcast and one.message.bulk]
     usual: tuple[Condition, ...] = (conditions.sender_is(sender), HAS_UNSUBSCRIBE, ~IS_REPLY)
     if not any(IS_GENERATED.holds(one.message) for one in mailings):
         usual += (~IS_GENERATED,)

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from queue import Empty, SimpleQueue
 from secrets import token_urlsafe
+from typing import Any
 from urllib.parse import parse_qsl, urlsplit
 
 from gspfolder.config import Account
@@ -32,13 +33,9 @@ def obtain(account: Account, client_secret: str | None, say: Say) -> oauth.Grant
 
 
 def _device(account: Account, endpoints: Endpoints, client_secret: str | None, say: Say) -> oauth.Grant:
-    url, token_url = str(endpoints.device_url), endpoints.token_url
+    url, scope = str(endpoints.device_url), endpoints.scope or None
     with oauth.session(account, client_secret) as client:
-        form = {
-            "client_id": client.client_id,
-            "client_secret": client_secret,
-            "scope": endpoints.scope or None,
-        }
+        form = {"client_id": client.client_id, "client_secret": client_secret, "scope": scope}
         offer = oauth.ask(url, lambda: client.post(url, form, withhold_token=True).json(), "device_code")
         page, code = (one_line(str(offer.get(key))) for key in ("verification_uri", "user_code"))
         say(f"On any device, open {page} and enter the code {code}")
@@ -47,13 +44,7 @@ def _device(account: Account, endpoints: Endpoints, client_secret: str | None, s
         while time.monotonic() < deadline:
             time.sleep(interval)
             try:
-                answer = oauth.ask(
-                    token_url,
-                    lambda: client.fetch_token(
-                        token_url, grant_type=_DEVICE_GRANT, device_code=offer["device_code"]
-                    ),
-                )
-                return oauth.granted(answer, client_secret)
+                return _token(client, endpoints, grant_type=_DEVICE_GRANT, device_code=offer["device_code"])
             except oauth.Denied as error:
                 if error.code == "slow_down":
                     interval += 5
@@ -81,40 +72,25 @@ def _browser(account: Account, endpoints: Endpoints, client_secret: str | None, 
         def log_message(self, format: str, *args: object) -> None:
             """The request line holds the authorization code."""
 
-    with (
-        ThreadingHTTPServer(("127.0.0.1", 0), Redirect) as listener,
-        oauth.session(
-            account,
-            client_secret,
-            scope=endpoints.scope or None,
-            redirect_uri=f"http://{endpoints.redirect_host}:{listener.server_port}/",
-            code_challenge_method="S256",
-        ) as client,
-    ):
-        page, _ = client.create_authorization_url(
-            endpoints.authorize_url,
-            state,
-            verifier,
-            login_hint=account.username,
-            **dict(endpoints.authorize_with),
-        )
+    listener = ThreadingHTTPServer(("127.0.0.1", 0), Redirect)
+    with listener, oauth.session(account, client_secret) as client:
+        client.redirect_uri = f"http://{endpoints.redirect_host}:{listener.server_port}/"
+        client.scope, client.code_challenge_method = endpoints.scope or None, "S256"
+        extras = dict(endpoints.authorize_with, login_hint=account.username)
+        page, _ = client.create_authorization_url(endpoints.authorize_url, state, verifier, **extras)
         say(f"Sign in with a browser on this machine: {page}")
         threading.Thread(target=listener.serve_forever, args=(0.05,), daemon=True).start()
         threading.Thread(target=webbrowser.open, args=(page,), daemon=True).start()  # some browsers block
         try:
             reply = replies.get(timeout=PATIENCE)
         except Empty:
-            raise GspfolderError(
-                "The browser never came back; sign in again, or use token_command."
-            ) from None
+            raise GspfolderError("The browser never came back; try again, or use token_command.") from None
         finally:
             listener.shutdown()
         code = oauth.ask(page, lambda: reply, "code")["code"]
-        url = endpoints.token_url
-        answer = oauth.ask(
-            url,
-            lambda: client.fetch_token(
-                url, grant_type="authorization_code", code=code, code_verifier=verifier
-            ),
-        )
-    return oauth.granted(answer, client_secret)
+        return _token(client, endpoints, grant_type="authorization_code", code=code, code_verifier=verifier)
+
+
+def _token(client: Any, endpoints: Endpoints, **form: str) -> oauth.Grant:
+    url = endpoints.token_url
+    return oauth.granted(oauth.ask(url, lambda: client.fetch_token(url, **form)), client.client_secret)

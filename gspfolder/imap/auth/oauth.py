@@ -76,17 +76,12 @@ def save(name: str, account: Account, grant: Grant) -> None:
     secrets.store(name, account, json.dumps(dataclasses.asdict(grant)))
 
 
-def session(account: Account, client_secret: str | None, **options: Any) -> Any:
+def session(account: Account, client_secret: str | None) -> Any:
     from authlib.integrations.requests_client import OAuth2Session
 
     assert account.oauth
-    return OAuth2Session(
-        account.oauth.client_id,
-        client_secret,
-        token_endpoint_auth_method="client_secret_post" if client_secret else "none",
-        default_timeout=TIMEOUT,
-        **options,
-    )
+    client_id, method = account.oauth.client_id, "client_secret_post" if client_secret else "none"
+    return OAuth2Session(client_id, client_secret, token_endpoint_auth_method=method, default_timeout=TIMEOUT)
 
 
 def ask(url: str, request: Callable[[], Any], needed: str = "access_token") -> dict[str, Any]:
@@ -105,17 +100,13 @@ def ask(url: str, request: Callable[[], Any], needed: str = "access_token") -> d
         raise Denied(f"{host} turned the request down ({code}); {_FIXES.get(code, _CHECK_CLIENT)}.", code)
     if not isinstance(answer.get(needed), str):
         why = answer.get("failure", f"no {needed}")
-        raise GspfolderError(
-            f"No usable answer from {host} ({why}); check the network and the oauth addresses."
-        )
+        raise GspfolderError(f"No usable answer from {host} ({why}); check the network and the oauth table.")
     return answer
 
 
-def granted(answer: dict[str, Any], client_secret: str | None, refresh_token: str | None = None) -> Grant:
+def granted(answer: dict[str, Any], secret: str | None, refresh_token: str | None = None) -> Grant:
     expires_at = float(answer.get("expires_at") or time.time() + _LIFETIME)
-    return Grant(
-        answer["access_token"], expires_at, answer.get("refresh_token") or refresh_token, client_secret
-    )
+    return Grant(answer["access_token"], expires_at, answer.get("refresh_token") or refresh_token, secret)
 
 
 _CHECK_CLIENT = "check oauth.client_id, the client secret and the app's registration with the provider"
@@ -138,12 +129,9 @@ def _private(url: str) -> bool:
 
 
 def _load(name: str, account: Account) -> Grant:
-    saved = secrets.stored(name, account)
-    if saved is None:
-        raise GspfolderError(
-            f"{account.username} has not signed in yet; run `{secrets.login_command(name)}`."
-        )
-    return Grant(**json.loads(saved))
+    if saved := secrets.stored(name, account):
+        return Grant(**json.loads(saved))
+    raise GspfolderError(f"{account.username} has not signed in yet; run `{secrets.login_command(name)}`.")
 
 
 def _renew(name: str, account: Account, old: Grant) -> Grant:

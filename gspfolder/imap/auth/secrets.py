@@ -6,6 +6,7 @@ import shlex
 import subprocess
 import sys
 from pathlib import Path
+from typing import cast
 
 from gspfolder.config import Account
 from gspfolder.errors import GspfolderError
@@ -39,9 +40,7 @@ def stored(name: str, account: Account) -> str | None:
 def store(name: str, account: Account, secret: str) -> None:
     # Read back, because some keyring backends accept anything and keep nothing.
     if _keyring("set", _entry(name, account), secret) != secret:
-        raise GspfolderError(
-            f"The keyring did not keep the secret; turn on a real keyring, or {_WITHOUT_KEYRING}."
-        )
+        raise GspfolderError(f"The keyring did not keep the secret; use a real one, or {_WITHOUT_KEYRING}.")
 
 
 def forget(name: str, account: Account) -> bool:
@@ -90,41 +89,30 @@ def _run(key: str, command: tuple[str, ...]) -> str:
 
 def _credential(name: str) -> str | None:
     folder = os.environ.get("CREDENTIALS_DIRECTORY")
-    if not folder:
-        return None
     try:
-        return first_line(Path(folder, name).read_bytes())
+        return first_line(Path(folder, name).read_bytes()) if folder else None
     except FileNotFoundError:
         return None
     except OSError as error:
-        raise GspfolderError(
-            f"Cannot read the systemd credential {name}: {error.strerror}; check LoadCredential= in the unit."
-        ) from None
+        why = f"Cannot read the systemd credential {name}: {error.strerror}"
+        raise GspfolderError(f"{why}; check LoadCredential= in the unit.") from None
 
 
 def _keyring(action: str, entry: str, secret: str | None = None) -> str | None:
     """Asks in a process of its own: keyring picks its backend only once, and its prompts never time out."""
+    command = [sys.executable, "-P", str(Path(__file__).with_name("keyring_call.py"))]
+    request = json.dumps([action, entry, secret]).encode()
     try:
-        done = subprocess.run(
-            [sys.executable, "-P", str(Path(__file__).with_name("keyring_call.py"))],
-            input=json.dumps([action, entry, secret]).encode(),
-            capture_output=True,
-            timeout=KEYRING_TIMEOUT,
-        )
+        done = subprocess.run(command, input=request, capture_output=True, timeout=KEYRING_TIMEOUT)
         reply = json.loads(done.stdout)
     except subprocess.TimeoutExpired:
         reply = {"error": "KeyringLocked"}
     except ValueError:
         reply = {"error": "no answer"}
-    match reply.get("error"):
-        case None:
-            found: str | None = reply["secret"]
-            return found
-        case "NoKeyringError":
-            raise NoKeyring(f"No keyring is running to hold the secret; start one, or {_WITHOUT_KEYRING}.")
-        case "KeyringLocked" | "InitError":
-            raise GspfolderError(f"The keyring is locked; unlock it, or {_WITHOUT_KEYRING}.")
-        case other:
-            raise GspfolderError(
-                f"The keyring failed ({other}); see `keyring diagnose`, or {_WITHOUT_KEYRING}."
-            )
+    if (error := reply.get("error")) == "NoKeyringError":
+        raise NoKeyring(f"No keyring is running to hold the secret; start one, or {_WITHOUT_KEYRING}.")
+    if error in ("KeyringLocked", "InitError"):
+        raise GspfolderError(f"The keyring is locked; unlock it, or {_WITHOUT_KEYRING}.")
+    if error:
+        raise GspfolderError(f"The keyring failed ({error}); see `keyring diagnose`, or {_WITHOUT_KEYRING}.")
+    return cast(str | None, reply["secret"])

@@ -10,7 +10,7 @@ from gspfolder.config import Account
 from gspfolder.errors import GspfolderError, SignInRefused, Throttled
 from gspfolder.imap import internals, providers, quirks
 from gspfolder.imap.auth.secrets import login_command
-from gspfolder.imap.failures import not_connected, one_line
+from gspfolder.imap.failures import one_line
 
 _SECRET_PREFIX = 12  # an echo may be cut short, and this much of a secret is already too much
 
@@ -20,23 +20,21 @@ def sign_in(client: IMAPClient, name: str, account: Account, secret: str) -> Non
         return
     user, key = account.username.encode(), secret.encode(errors="surrogateescape")
     mechanism, message = _mechanism(internals.offered(client), account, user, key)
+    # A second challenge carries an error. imapclient's own OAuth calls would answer it with the secret again.
+    answers, dummy = iter([message]), b"\1" if mechanism == "OAUTHBEARER" else b""
     try:
         if mechanism:
-            dummy = b"\1" if mechanism == "OAUTHBEARER" else b""
-            status, answer = internals.authenticate(client, mechanism, message, dummy)
-        elif _quotable(key):
-            status, answer = internals.login(client, _quote(user), _quote(key))
+            client.sasl_login(mechanism, lambda _: next(answers, dummy))
         else:
-            status, answer = internals.login(client, _quote(user), literal=key)
-    except (OSError, imaplib.IMAP4.error) as error:
-        status, answer = "lost", str(error).encode(errors="replace")
-    if status == "OK":
+            client.login('"' + re.sub(r'["\\]', r"\\\g<0>", account.username) + '"', secret)
         return
+    except (OSError, imaplib.IMAP4.error) as error:
+        answer, lost = str(error), isinstance(error.__context__ or error, OSError | imaplib.IMAP4.abort)
     # Raised out here so that no exception that saw the secret is chained to it. Servers may echo a command.
-    forms = (base64.b64encode(message), _quote(key)[1:-1], repr(key)[2:-1].encode(), key)
-    echoed = any(form[:_SECRET_PREFIX] in answer for form in forms if form)
-    text = answer.decode(errors="replace")
-    raise _failure(status, text, "its reply is withheld" if echoed else one_line(text), name, account)
+    forms = (form[:_SECRET_PREFIX].replace(b"\\", b"") for form in (base64.b64encode(message), key) if form)
+    echoed = any(form in answer.replace("\\", "").encode() for form in forms)
+    said = "its reply is withheld" if echoed else one_line(answer)
+    raise _failure(not lost and "error: BAD" not in answer, answer, said, name, account)
 
 
 def _mechanism(offered: tuple[str, ...], account: Account, user: bytes, key: bytes) -> tuple[str, bytes]:
@@ -47,35 +45,24 @@ def _mechanism(offered: tuple[str, ...], account: Account, user: bytes, key: byt
         if "AUTH=OAUTHBEARER" in offered:
             user = user.replace(b"=", b"=3D").replace(b",", b"=2C")
             return "OAUTHBEARER", b"n,a=%s,\1auth=Bearer %s\1\1" % (user, key)
-        raise GspfolderError(
-            f"{account.host} does not offer OAuth; remove oauth and token_command and use a password."
-        )
-    if "AUTH=PLAIN" in offered and ("LOGINDISABLED" in offered or not _quotable(user + key)):
+        raise GspfolderError(f"{account.host} does not offer OAuth; use a password instead.")
+    if re.search(rb"[^ -~]", user + key) or {"LOGINDISABLED", "AUTH=PLAIN"} <= set(offered):  # LOGIN is ASCII
         return "PLAIN", b"\0%s\0%s" % (user, key)
     if "LOGINDISABLED" in offered:
-        fix = 'set security = "starttls"' if "STARTTLS" in offered else _advice(account) or "set up oauth"
+        fix = (
+            'set security = "starttls"'
+            if "STARTTLS" in offered
+            else providers.advice(account.host) or "set up oauth"
+        )
         raise GspfolderError(f"{account.host} takes no password on this connection; {fix}.")
     return "", b""
 
 
-def _quotable(text: bytes) -> bool:
-    return not re.search(rb"[^ -~]", text)
-
-
-def _quote(text: bytes) -> bytes:
-    return b'"%s"' % text.replace(b"\\", b"\\\\").replace(b'"', b'\\"')
-
-
-def _advice(account: Account) -> str:
-    provider = providers.for_host(account.host)
-    return provider.advice if provider else ""
-
-
-def _failure(status: str, answer: str, said: str, name: str, account: Account) -> GspfolderError:
+def _failure(refused: bool, answer: str, said: str, name: str, account: Account) -> GspfolderError:
     host = account.host
     if quirks.NOT_CONNECTED in answer:
-        return not_connected(said)
-    if not (status == "NO" and quirks.SIGN_IN_REFUSED.search(answer)):
+        return GspfolderError(quirks.NOT_CONNECTED_ADVICE.format(said))
+    if not (refused and quirks.SIGN_IN_REFUSED.search(answer)):
         if quirks.SIGN_IN_LIMITED.search(answer):
             return Throttled(
                 f"{host} is limiting this account ({said}); wait a while, or close other mail programs.",
@@ -83,7 +70,7 @@ def _failure(status: str, answer: str, said: str, name: str, account: Account) -
             )
         if "[PRIVACYREQUIRED]" in answer:
             return GspfolderError(f'{host} takes no password without encryption; set security = "starttls".')
-        if status != "NO" or quirks.SIGN_IN_TEMPORARY.search(answer):
+        if not refused or quirks.SIGN_IN_TEMPORARY.search(answer):
             return GspfolderError(f"Signing in to {host} did not get through ({said}); try again later.")
     login = f"run `{login_command(name)}`"
     if account.token_command:
@@ -94,6 +81,6 @@ def _failure(status: str, answer: str, said: str, name: str, account: Account) -
         what, fix = "password", "check username and what password_command prints"
     else:
         what, fix = "password", f"check username, then {login} or correct the systemd credential"
-    if what == "password" and _advice(account):
-        fix += f". Note that {_advice(account)}"
+    if what == "password" and providers.advice(account.host):
+        fix += f". Note that {providers.advice(account.host)}"
     return SignInRefused(f"{host} refused the {what} of {account.username} ({said}); {fix}.")

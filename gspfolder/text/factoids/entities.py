@@ -9,11 +9,10 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
-from gspfolder.text import gazetteer
+from gspfolder.text import lexicon
 from gspfolder.text.factoids import vocabulary
 from gspfolder.text.header_names import Names
-from gspfolder.text.languages import stop_words, zipf
-from gspfolder.text.lexicon import word_list
+from gspfolder.text.lexicon import word_list, zipf
 
 RARE = 3.5  # on the Zipf scale: three times in a million words
 
@@ -22,7 +21,6 @@ _ALSO_WORDS = {"april", "june", "august", "jan", "summer", "autumn", "will"}  # 
 _PARTICLES = {"van", "von", "de", "der", "den", "da", "di", "del", "la", "le", "dos"}
 _COMPANY = {"inc", "corp", "corporation", "llc", "llp", "ltd", "plc", "gmbh", "ag", "bv", "sarl", "srl", "lp"}
 _INSTITUTION = {"university", "institute", "foundation", "association", "airlines", "bank", "company", "co"}
-_SUFFIXES = _COMPANY | _INSTITUTION
 
 
 class _Word(NamedTuple):
@@ -31,7 +29,6 @@ class _Word(NamedTuple):
     upper: bool = False  # LIKE THIS
     ordinary: bool = False
     rare: bool = False
-    unknown: bool = False  # in no frequency list at all
     given: bool = False
     everyday: bool = False  # a common given name
     family: bool = False
@@ -50,14 +47,12 @@ class Entities:
         for start, word in enumerate(words):
             if not word.text[:1].isalpha():
                 continue
-            if word.upper and (length := _united_states(words, start)):
-                yield start, start + length, "place"
             if length := self._person(words[start : start + 8]):
                 yield start, start + length, "person"
             if word.organisation and (word.capital or word.upper):
                 yield start, start + 1, "organisation"
-            if word.text in _SUFFIXES and (first := _company_start(words, start)) < start:
-                yield first, start + 1, "organisation"
+            if (word.capital or word.upper) and not word.ordinary and (length := _company(words[start:])):
+                yield start, start + length, "organisation"
 
     def _describe(self, token: str) -> _Word:
         text = token.casefold()
@@ -69,12 +64,11 @@ class Entities:
             text,
             capital=_CAPITALISED.fullmatch(token) is not None and token[0].isupper() and token[-1].islower(),
             upper=token.isupper(),
-            ordinary=gazetteer.is_ordinary(text),
+            ordinary=lexicon.is_ordinary(text),
             rare=len(text) > 2 and zipf(text) < RARE,
-            unknown=len(text) > 2 and not zipf(text),
-            given=named and (given or text in gazetteer.given_names()),
-            everyday=named and text in gazetteer.everyday_given_names(),
-            family=named and (family or text in gazetteer.family_names()),
+            given=named and (given or text in lexicon.given_names()),
+            everyday=named and text in lexicon.everyday_given_names(),
+            family=named and (family or text in lexicon.family_names()),
             colleague=given or family,
             organisation=self._names.has("organisation", text),
         )
@@ -88,13 +82,12 @@ class Entities:
                 return name + (2 if self._is_full_name(words[name], words[name + 1]) else 1)
         if first.given and first.capital and words[1].text == "-" and self._is_full_name(*words[2:4]):
             return 4 if words[2].given else 0
-        last = 4 if (words[1].text, words[3].text) == ("(", ")") and words[2].given else 1  # Robert (Bob) Lee
+        last = 1
         while last < 3 and (words[last].text in _PARTICLES or _is_initial(words, last)):
             last += 1
         for at in (last, 1):
             if self._is_full_name(first, words[at]):
-                further = words[at].given and words[at + 1].capital and _is_surname(words[at + 1])
-                return at + 1 + further  # "Ana Sofía Sancho"
+                return at + 1
         if first.ordinary or first.organisation or not first.capital or len(first.text) < 3:
             return 0
         if words[1].text in ("'", "’") and words[2].text in ("s", "t"):
@@ -106,30 +99,14 @@ class Entities:
     def _is_full_name(self, given: _Word, family: _Word) -> bool:
         if given.colleague and family.colleague and self._names.has("person", f"{given.text} {family.text}"):
             return True
-        if not (given.capital and family.capital):  # "ann lee" and "ANN LEE" need both words in the lists
-            same_case = given.upper == family.upper and not family.capital
-            return same_case and given.everyday and family.family and not (given.ordinary or family.ordinary)
-        if given.organisation and not given.everyday:  # "Matrox Parhelia"
+        if not (given.capital and family.capital) or (given.organisation and not given.everyday):
             return False
-        if given.text in gazetteer.places() and not _is_surname(family):  # "Virginia Power"
-            return False
+        surname = (family.family or family.rare) and not family.ordinary
+        if given.ordinary or given.text in _ALSO_WORDS or given.text in lexicon.places():
+            return given.given and family.family and (surname or given.everyday)
         if given.given:
-            trusted = given.everyday or given.colleague
-            if given.ordinary:
-                plain = given.text not in _ALSO_WORDS and family.family
-                return given.everyday and (plain or _is_surname(family))
-            if given.text in _ALSO_WORDS:
-                return family.family and not family.ordinary
-            return _is_surname(family) or (trusted and family.family)
-        return (
-            given.rare
-            and not (given.ordinary or family.ordinary)
-            and (family.family or (given.unknown and family.unknown))
-        )
-
-
-def _is_surname(word: _Word) -> bool:
-    return (word.family or word.rare) and not word.ordinary
+            return surname or (family.family and (given.everyday or given.colleague))
+        return given.rare and family.family and not family.ordinary
 
 
 def _is_initial(words: list[_Word], at: int) -> bool:
@@ -137,28 +114,11 @@ def _is_initial(words: list[_Word], at: int) -> bool:
     return letter.upper and len(letter.text) == 1
 
 
-def _united_states(words: list[_Word], start: int) -> int:
-    """The length of "U.S", or of a "US" that is no shouted "us"."""
-    if [word.text for word in words[start : start + 3]] == ["u", ".", "s"]:
-        return 3
-    return int(words[start].text == "us" and not (words[start - 1].upper or words[start + 1].upper))
-
-
-def _company_start(words: list[_Word], end: int) -> int:
-    """Where the name begins that ends in "Inc" or "University"; end itself if there is none."""
-    suffix = words[end]
-    if not (suffix.text in _COMPANY or suffix.capital):
-        return end
-    last = end - 1 if words[end - 1].text == "," and suffix.text in _COMPANY else end
-    start = last
-    while last - start < 3 and (word := words[start - 1]).text not in stop_words("en"):
-        if not (word.capital or word.upper):
+def _company(words: list[_Word]) -> int:
+    """How many of these words, from the first on, are a name that ends in "Inc" or "University"."""
+    for at, word in enumerate(words[1:4], 1):
+        if word.text in _COMPANY or (word.capital and word.text in _INSTITUTION):
+            return at + 1
+        if not (word.capital or word.upper or word.text == ","):
             break
-        start -= 1
-        if _is_distinctive(word):  # where most such names begin
-            return start - 1 if _is_distinctive(words[start - 1]) else start
-    return start if start < last and suffix.text in _COMPANY else end
-
-
-def _is_distinctive(word: _Word) -> bool:
-    return (word.capital or word.upper) and not word.ordinary and zipf(word.text) < 4.5
+    return 0

@@ -16,7 +16,6 @@ Pattern = list[dict[Any, Any]]
 _MONTHS = vocabulary.MONTHS | vocabulary.AMBIGUOUS_MONTHS | vocabulary.SHORT_MONTHS
 _NEVER_SPLIT = {"time", "money", "version", "address", "url"}  # "May 5 pm", "april.lee@example.org"
 _ORDINAL = "(?:st|nd|rd|th|er|e|º)"
-_JOINED_DATE = re.compile(rf"({DAY}{_ORDINAL}?)?([^\W\d]+)(\d\d?{_ORDINAL}?|{YEAR})?")  # 3May, May03, 3May24
 
 
 class Phrases:
@@ -28,7 +27,8 @@ class Phrases:
         self._add_dates()
         self._add_money()
         self._add_ids()
-        self._add_addresses()
+        street = [{"TEXT": {"REGEX": "^[A-Z][a-z]+$"}, "OP": "{1,2}"}, *_one(*vocabulary.STREETS)]
+        self._whole.add("address", [[*self._like(r"\d{1,5}"), *street]])
 
     def find(self, doc: Doc, forms: list[Span]) -> list[Span]:
         """The phrases and the forms, which may overlap. Of two with the same words, the first is meant."""
@@ -57,28 +57,22 @@ class Phrases:
         ]
         day_month = [[*day, *days, *stop, *of, *month] for days in ([], more_days)]
         month_day = [[*month, *stop, *day, *days] for days in ([], more_days)]
-        joined = self._flag(_is_joined_date)
         dash = [{"ORTH": {"IN": ["-", "/"]}, "SPACY": False}]
         dated = [
-            *([*start, *end] for start in (*day_month, *month_day, joined) for end in ([], *years)),
+            *([*start, *end] for start in (*day_month, *month_day) for end in ([], *years)),
             *([*month, *end] for end in years),
             [*day, *dash, *month, *dash, *self._like(rf"\d\d|{YEAR}")],
             [*day, *of, *_one(*vocabulary.SHORT_MONTHS_IN_FULL_DATES), *stop, *of, *year],
         ]
-        weekdays = [
-            self._among(vocabulary.WEEKDAYS),
-            [*self._among(vocabulary.PORTUGUESE_WEEKDAYS), *_maybe("-"), *_one("feira")],
-        ]
-        short_weekdays = [
-            self._among(vocabulary.ENGLISH_SHORT_WEEKDAYS),
-            [*self._among(vocabulary.SHORT_WEEKDAYS), *_one(".", ",")],
-        ]
+        feira = [*self._among(vocabulary.PORTUGUESE_WEEKDAYS), *_maybe("-"), *_one("feira")]
+        weekdays = [self._among(vocabulary.WEEKDAYS), feira]
+        abbreviated = [*self._among(vocabulary.SHORT_WEEKDAYS), *_one(".", ",")]
+        short_weekdays = [self._among(vocabulary.ENGLISH_SHORT_WEEKDAYS), abbreviated]
         nth = self._like("|".join([f"[1-4]{_ORDINAL}?", *vocabulary.FIRST_TO_FOURTH]))
         quarter = [*nth, *stop, *_one(*vocabulary.QUARTERS)]
         alone = [
-            self._flag(
-                lambda word: word.casefold() in vocabulary.MONTHS or word in vocabulary.MONTH_SPELLINGS
-            ),
+            self._among(vocabulary.MONTHS),
+            self._flag(vocabulary.MONTH_SPELLINGS.__contains__),
             *weekdays,
             [*weekdays[0], *comma, *_maybe("the"), *self._like(f"{DAY}{_ORDINAL}")],
             [*self._among(vocabulary.WEEKS), {"ENT_TYPE": "number", "TEXT": {"REGEX": r"^[0-5]?\d$"}}],
@@ -87,9 +81,8 @@ class Phrases:
             [*year, *quarter],
         ]
         self._whole.add("date", [*dated, *alone])
-        self._last_word.add(
-            "date", [[*self._among(vocabulary.MONTH_PREPOSITIONS), *_one("mai", "mars", "mayo")]]
-        )
+        preposition = self._among(vocabulary.MONTH_PREPOSITIONS)
+        self._last_word.add("date", [[*preposition, *_one("mai", "mars", "mayo")]])
         between = [*stop, *comma, *_maybe("the den le el")]
         self._weekday.add("date", [[*name, *between] for name in (*weekdays, *short_weekdays)])
 
@@ -107,10 +100,6 @@ class Phrases:
         digits = self._like(r"\d{3,}")
         abbreviated = [*self._like("n"), *_one(".", "°"), *_maybe("º °")]
         self._last_word.add("id", [[*start, *_maybe(". : ："), *digits] for start in (noun, abbreviated)])
-
-    def _add_addresses(self) -> None:
-        name = [{"TEXT": {"REGEX": "^[A-Z][a-z]+$"}, "OP": "{1,2}"}]
-        self._whole.add("address", [[*self._like(r"\d{1,5}"), *name, *_one(*vocabulary.STREETS)]])
 
     def _flag(self, test: Callable[[str], bool]) -> Pattern:
         """A token that passes the test. spaCy runs it once for each distinct word, not for each token."""
@@ -142,8 +131,3 @@ def _end_of_form(doc: Doc, end: int) -> int:
     while end < len(doc) and doc[end].ent_iob_ == "I":
         end += 1
     return end
-
-
-def _is_joined_date(word: str) -> bool:
-    found = None if word.isalpha() else _JOINED_DATE.fullmatch(word.casefold())
-    return found is not None and found[2] in _MONTHS

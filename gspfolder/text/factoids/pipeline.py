@@ -15,7 +15,7 @@ from spacy.util import filter_spans
 from spacy.vocab import Vocab
 
 from gspfolder.errors import UsageError
-from gspfolder.text import gazetteer
+from gspfolder.text import lexicon
 from gspfolder.text.factoids.entities import Entities
 from gspfolder.text.factoids.forms import find_forms
 from gspfolder.text.factoids.phrases import Phrases
@@ -27,14 +27,7 @@ MAX_VOCABULARY = 50_000  # spaCy keeps every word that it sees, so past this it 
 _LETTERS = rf"(?:[^\W_{UNSPACED}]|[{MARKS}])+"
 _TOKEN = re.compile(rf"([{UNSPACED}]+)|(?:O'(?=[A-Z]))?{_LETTERS}(?:&{_LETTERS})?|\S")
 _ANYTHING = re.compile(".+")
-_TRAINED_LABELS = {
-    **dict.fromkeys(("PERSON", "PER"), "person"),
-    **dict.fromkeys(("GPE", "LOC"), "place"),
-    "ORG": "organisation",
-    "DATE": "date",
-    "TIME": "time",
-    "MONEY": "money",
-}
+_TRAINED_LABELS = {"PERSON": "person", "PER": "person", "GPE": "place", "LOC": "place", "ORG": "organisation"}
 
 
 class Pipeline:
@@ -54,7 +47,7 @@ class Pipeline:
         found += rules.places.find(doc, folded)
         found += [Span(doc, start, end, label) for start, end, label in self._entities.find(tokens)]
         # The longest wins, so "April Lee" is a person; then the first found, so "April" is a date.
-        factoids = filter_spans(found) if len(found) > 1 else found
+        factoids = filter_spans(found)
         if self._trained:
             factoids = filter_spans([*factoids, *_further_entities(self._trained(text), doc, factoids)])
         return doc, factoids
@@ -67,17 +60,13 @@ class _Places:
         self._tokenizer = tokenizer
         self._matcher = PhraseMatcher(vocab, attr="LOWER")
         self._waiting = defaultdict(list)
-        for name in gazetteer.places():
+        for name in lexicon.places():
             self._waiting[name.replace("-", " ").partition(" ")[0]].append(name)
 
     def find(self, doc: Doc, words: set[str]) -> list[Span]:
         for word in self._waiting.keys() & words:
             self._matcher.add("place", [self._tokenizer(name) for name in self._waiting.pop(word)])
-        return [
-            Span(doc, start, end, label)
-            for label, start, end in self._matcher(doc)
-            if doc[start].text[0].isupper()
-        ]
+        return [span for span in self._matcher(doc, as_spans=True) if span.text[0].isupper()]
 
 
 class _Rules:
@@ -126,9 +115,7 @@ def _further_entities(trained: Doc, doc: Doc, factoids: list[Span]) -> Iterator[
 @cache
 def _load(name: str) -> Language:
     try:
-        return spacy.load(
-            name, exclude=["tagger", "parser", "lemmatizer", "attribute_ruler", "morphologizer"]
-        )
+        return spacy.load(name, exclude=["tagger", "parser", "lemmatizer", "attribute_ruler"])
     except (OSError, ValueError, ImportError, AttributeError) as error:
         raise UsageError(
             f"Cannot load the spaCy pipeline {name!r}. Install it, or take spacy_model out of the config."

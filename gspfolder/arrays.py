@@ -1,6 +1,8 @@
-"""The array types that the engine shares, and its small operations on rows and labels."""
+"""The array types that the engine shares, its small operations on them, and their stored form."""
 
-from collections.abc import Sequence
+import io
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import islice
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -21,14 +23,17 @@ def lookup(known: Ints, wanted: Ints) -> Ints:
     return np.where(known[at] == wanted, at, -1)
 
 
+def to_array(hashes: Iterable[int]) -> Ints:
+    return np.array(sorted(hashes), dtype=np.uint64)
+
+
 def means(rows: Rows, members: Sequence[Ints]) -> Rows:
     """The mean of each set of rows. Works on dense rows too."""
     sizes = np.array([len(some) for some in members], int)
     columns = np.concatenate([np.empty(0, int), *members])
     shares = np.repeat(1 / np.maximum(sizes, 1), sizes).astype(np.float32)
-    return (
-        sparse.csr_matrix((shares, columns, np.r_[0, np.cumsum(sizes)]), (len(sizes), rows.shape[0])) @ rows
-    )
+    starts = np.r_[0, np.cumsum(sizes)]
+    return sparse.csr_matrix((shares, columns, starts), (len(sizes), rows.shape[0])) @ rows
 
 
 def similarity(centroids: Rows, vectors: Rows) -> Floats:
@@ -75,3 +80,38 @@ def top_k(rows: Rows, count: int) -> Rows:
             values[np.argpartition(-np.abs(values), count)[count:]] = 0
     rows.eliminate_zeros()
     return rows
+
+
+def pack(values: Mapping[str, Any]) -> bytes:
+    """Of arrays and sparse matrices. Equal values give equal bytes, which an .npz with its time stamps
+    would not."""
+    arrays, file = {}, io.BytesIO()
+    for name, value in values.items():
+        if sparse.issparse(value):
+            arrays[f"{name}.values"] = value.data.astype(np.float16)
+            arrays[f"{name}.columns"] = value.indices.astype(np.min_scalar_type(value.shape[1] - 1))
+            arrays[f"{name}.starts"], arrays[f"{name}.shape"] = value.indptr, np.array(value.shape)
+        else:
+            arrays[name] = value
+    for array in (np.array(list(arrays), "S"), *arrays.values()):
+        np.save(file, array, allow_pickle=False)
+    return file.getvalue()
+
+
+def unpack(packed: bytes) -> dict[str, Any]:
+    """The values, in the order in which they were packed."""
+    file, values = io.BytesIO(packed), {}
+    names = iter(np.load(file).astype(str).tolist())
+    for name in names:
+        if name.endswith(".values"):
+            data, columns, starts, shape = np.load(file), *(np.load(file) for _ in islice(names, 3))
+            parts = data.astype(np.float32), columns.astype(np.int64), starts
+            values[name.removesuffix(".values")] = sparse.csr_matrix(parts, tuple(shape))
+        else:
+            values[name] = np.load(file)
+    return values
+
+
+def as_stored(rows: Rows) -> Rows:
+    """Rounded as by packing, so that a training predicts just what its stored model will."""
+    return unpack(pack({"rows": rows}))["rows"]
