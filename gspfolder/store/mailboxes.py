@@ -26,7 +26,7 @@ class Mailbox:
     next_uid: int
     modseq: int | None
     status: str | None
-    scanned: float
+    scanned: float  # when all its UIDs were last compared; 0 if that is due
     reviewed_below: int  # its next UID at the last review; 0 if it has had none while watched
     reset: int  # a Reset
 

@@ -21,6 +21,7 @@ from gspfolder.store.state import Tidied
 
 LATE_DELIVERY = DAY  # the longest that a fetcher is taken to lag behind
 MANY = 8  # messages at once, from which a move may be tidying, and old mail that turns up is an import
+MANY_FOLDERS = 3  # from which so much mail, moved back to the inbox, is tidying
 TIDYING_LASTS = 600.0  # seconds; a mail client moves in batches, so a cycle may see only a part
 SAMPLE = 300  # messages that are read to tell tidying
 
@@ -232,11 +233,10 @@ class _Reviewer:
         from gspfolder.filing import tidying  # slow to import
 
         moved = self._sample([move.key for move in moves])
-        if not tidying.has_many_senders(moved):
-            return False
-        return folder is None or not tidying.has_a_word_in_common(
-            moved, self._sample(messages.with_text(self.db))
-        )
+        if folder is None:  # a whole list counts as one sender, so the folders tell too
+            return len(origins) >= MANY_FOLDERS or tidying.has_many_senders(moved)
+        every = self._sample(messages.with_text(self.db))
+        return tidying.has_many_senders(moved) and not tidying.has_a_word_in_common(moved, every)
 
     def _sample(self, keys: Sequence[int]) -> list[Message]:
         some = random.Random(0).sample(keys, min(len(keys), SAMPLE))

@@ -43,13 +43,12 @@ def sync_mailbox(context: CycleContext, mailbox: Mailbox, status: Status) -> Non
     db = context.db
     # Without CONDSTORE the status does not show a change of flags, so they have to be asked for.
     no_condstore = status.modseq is None
-    rescan = no_condstore and time.time() - mailbox.scanned > DAY
+    rescan = not mailbox.scanned or (no_condstore and time.time() - mailbox.scanned > DAY)
     if mailbox.status == repr(status) and not rescan and not (no_condstore and mailbox.watched):
         return
     known_before, new_from = mirror.count(db, mailbox.id), mailbox.next_uid
     selected = catch_up(context, mailbox.id)
     withheld: set[int] = set()
-    # A message that is withheld and one that has left would cancel out in the count.
     unsure = rescan or context.server.withheld[mailbox.name] or mirror.count_without_uid(db, mailbox.id)
     if unsure or mirror.count(db, mailbox.id) != selected.exists:
         withheld = _compare_uids(context, mailbox)
@@ -67,7 +66,7 @@ def sync_mailbox(context: CycleContext, mailbox: Mailbox, status: Status) -> Non
             _refresh_flags(context, mailbox, status, rescan)
         with db:
             scanned = time.time() if rescan else mailbox.scanned
-            matches = None if withheld else repr(status)  # so that the next poll asks for them again
+            matches, scanned = (None, 0) if withheld else (repr(status), scanned)  # to ask for them again
             mailboxes.update(db, mailbox.id, status=matches, modseq=status.modseq, scanned=scanned)
 
 
@@ -142,6 +141,8 @@ def _add(context: CycleContext, mailbox: Mailbox, uids: set[int]) -> None:
         summaries = context.server.summaries(window)
         with context.db as db:
             mirror.add_all(db, mailbox.id, summaries)
+            if context.server.withheld[mailbox.name]:  # in the count, it and one that leaves would cancel out
+                mailboxes.update(db, mailbox.id, scanned=0)
 
 
 def _refresh_flags(context: CycleContext, mailbox: Mailbox, status: Status, rescan: bool) -> None:

@@ -34,9 +34,8 @@ def follow_login(context: CycleContext) -> None:
             for mailbox in mailboxes.by_name(db).values() if before else ():
                 mailboxes.forget_uids(db, mailbox.id, mailbox.validity)
                 mailboxes.note_reset(db, mailbox.id, Reset.OTHER_LOGIN)
-            context.state.login = login
-            if before:
                 context.state.doubt = None
+            context.state.login = login
     if context.state.doubt is Doubt.OPEN:
         raise AwaitsOwner(QUESTION)
 
@@ -66,9 +65,9 @@ def check_for_restore(context: CycleContext) -> None:
 
 
 def close_restore(context: CycleContext) -> None:
-    """What changes from here on is the owner's doing again."""
+    """What changes from here on is the owner's doing again, unless some mail could not be reviewed yet."""
     context.restored = False
-    if context.state.doubt or mailboxes.strongest_reset(context.db):
+    if not journal.messages_in_doubt(context.db, Phase.OPEN, Phase.DELETING):
         with context.db as db:
             context.state.doubt = None
             mailboxes.clear_resets(db)

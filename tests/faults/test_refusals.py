@@ -170,6 +170,18 @@ def test_a_copy_that_is_withheld_is_not_left_behind_by_its_twin(new_scenario):
     scenario.check_sorted()
 
 
+def test_withheld_mail_is_found_though_another_message_has_left_since(new_scenario):
+    scenario = new_scenario()
+    scenario.cycle()
+    scenario.deliver(samples.posting("chess", 30))
+    scenario.attempt(scenario.cycle, quirks.short_replies(lambda lines: [], ["UID FETCH"]))
+    scenario.owner.create("Mine")
+    scenario.owner.move(
+        [one for one in scenario.owner.messages() if one.raw == samples.PERSONAL[0].raw], "Mine"
+    )
+    assert scenario.cycle().stats.filed == 1
+
+
 @pytest.mark.parametrize("ask", ["all_uids", "flags", "summaries", "bodies", "recipient_headers"])
 def test_a_reply_that_cannot_be_completed_is_an_error(new_scenario, ask):
     scenario = new_scenario()

@@ -55,6 +55,13 @@ def test_what_the_last_cycle_filed_stays_in_the_inbox_once_it_is_dragged_back(
     assert {one.folder for one in held(settled, latest)} == {"INBOX"}
 
 
+def test_dragging_three_folders_back_teaches_nothing(settled):
+    kinds = ("orders", "garden", "statements")
+    settled.owner.move([one for kind in kinds for one in settled.mail(kind)], "INBOX")
+    assert settled.cycle().corrections == 0
+    assert "INBOX" not in settled.receive("orders", 1)
+
+
 @pytest.mark.parametrize("elsewhere", ["Junk", "Trash", "Snoozed"])
 def test_mail_that_is_moved_into_the_inbox_stays_and_counts_against_no_folder(settled, elsewhere):
     orders = settled.home("orders")
