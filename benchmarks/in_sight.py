@@ -1,6 +1,6 @@
 """How much of the mail that needs the owner stays in the inbox, through whole cycles on Dovecot.
 
-    python -m benchmarks.in_sight MAILBOX [--misses]
+    python -m benchmarks.in_sight MAILBOX [--model FOLDER] [--misses]
 
 MAILBOX holds inbox/, sent/ and labels.tsv, whose rows are in date order and have the columns file, section
 and attention. The first three quarters are sorted as read mail. The last quarter then comes unread, and gets
@@ -59,10 +59,11 @@ def print_share(label: str, part: int, whole: int) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("mailbox", type=Path)
+    parser.add_argument("--model", type=Path, help="the language model's folder; without it, none is used")
     parser.add_argument("--misses", action="store_true", help="list the needed mail that was filed")
     options = parser.parse_args()
     mail = labelled(options.mailbox)
-    with Dovecot() as server, household(server) as house:
+    with Dovecot() as server, household(server, options.model) as house:
         seed_sent(house, options.mailbox)
         folders = final_folders(house, mail)
         staying = Counter(house.command("status", "--json").json["accounts"][0]["staying"])

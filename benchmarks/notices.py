@@ -1,6 +1,6 @@
 """Holds and sections for real applications' notices in 28 languages, through whole cycles on Dovecot.
 
-    python -m benchmarks.notices CORPORA/notices [--misses]
+    python -m benchmarks.notices CORPORA/notices [--model FOLDER] [--misses]
 
 Each application and language is one sender. Every notice comes twice as read mail, with other digits, and
 then once unread. So nothing is new for its sender, and only the wording can hold it.
@@ -65,12 +65,13 @@ def report(notices: list[dict], earliest: list[str], unread: list[str], misses: 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("notices", type=Path)
+    parser.add_argument("--model", type=Path, help="the language model's folder; without it, none is used")
     parser.add_argument("--misses", action="store_true", help="count the mistakes by kind of notice")
     options = parser.parse_args()
     notices, now = read(options.notices), datetime.now(UTC)
     size = len(notices)
     letters = numbered(letter(notice, copy, now) for copy in range(3) for notice in notices)
-    with Dovecot() as server, household(server) as house:
+    with Dovecot() as server, household(server, options.model) as house:
         with time_machine.travel(now - PAST_EVERY_WAIT - timedelta(hours=1)):
             house.sorted(letters[: 2 * size])
         house.sorted(letters[2 * size :]).cycle()

@@ -7,6 +7,7 @@ The default is modern and all the owners.
 """
 
 import contextlib
+import json
 import tempfile
 from bisect import bisect_right
 from collections import Counter
@@ -33,9 +34,13 @@ Places = dict[int, tuple[str, int]]  # by message number: its folder and UID
 
 
 @contextlib.contextmanager
-def household(server: Dovecot) -> Iterator[Household]:
+def household(server: Dovecot, model: Path | None = None) -> Iterator[Household]:
     with tempfile.TemporaryDirectory() as folder, contextlib.closing(server.owner()) as owner:
-        yield Household(owner, Path(folder), wait=None)  # the default wait
+        house = Household(owner, Path(folder), wait=None)  # the default wait
+        chosen = json.dumps(str((model or house.folder).absolute()))
+        house.config.write_text(f"model_dir = {chosen}\n{house.config.read_text()}")
+        house.job = replace(house.job, model_dir=model)
+        yield house
 
 
 def seed_sent(house: Household, mailbox: Path) -> None:

@@ -201,10 +201,17 @@ def _account_name(name: str) -> str:
     return name
 
 
+def _no_model_dir(table: object) -> object:
+    if isinstance(table, dict) and "model_dir" in table:
+        raise ValueError("model_dir belongs at the top of the file, above the first [table]")
+    return table
+
+
 class Config(_Table):
     state_dir: FilePath = Field(default_factory=lambda: platformdirs.user_state_path("gspfolder"))
+    model_dir: FilePath = Field(default_factory=lambda: platformdirs.user_data_path("gspfolder") / "model")
     accounts: dict[Annotated[str, AfterValidator(_account_name)], Account] = Field(default_factory=dict)
-    engine: Settings = Settings()
+    engine: Annotated[Settings, BeforeValidator(_no_model_dir)] = Settings()
 
 
 def default_path() -> Path:
@@ -295,7 +302,7 @@ _OTHER_WORDS = {"server": "host", "ssl": "security"} | dict.fromkeys(("user", "l
 
 def _keys_beside(location: tuple[Any, ...]) -> list[str]:
     if location[:-1] == ("engine",):
-        return [field.name for field in fields(Settings)]
+        return [field.name for field in fields(Settings) if field.name not in Config.model_fields]
     tables: dict[int, type[BaseModel]] = {1: Config, 3: Account}
     return list(tables.get(len(location), OAuth).model_fields)
 

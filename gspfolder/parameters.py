@@ -75,22 +75,13 @@ TAGGED_LIST_POSTERS = 4  # people who use a subject tag, before it counts as a l
 OPENING_WORDS = 50  # of the text, that the wording is scored on
 BOILERPLATE_SCORE = 0.4  # the logit from which a line is left out
 FOOTER_WORDS = 12  # of boilerplate in a row, that end the text
-FIELD_WEIGHTS = {"from": 1.0, "name": 0.8, "subject": 1.0, "text": 1.1}
-SECTION_EVIDENCE = {  # added to the logits of Transactions, Notifications, Offers and Newsletters
-    "no unsubscribe header": (1.0, 1.0, 0.0, 0.0),
-    "unsubscribe header": (0.0, 0.0, 0.3, 0.3),
-    "list header": (0.0, 0.5, 1.2, 1.5),
-    "generated": (1.5, 1.5, 0.0, 0.0),
-    "attachment": (1.5, 0.5, 0.0, 0.0),
-    "tracking number": (2.0, 0.0, 0.0, 0.0),
-    "tracker": (0.0, 8.0, 0.0, 0.0),  # a forge's reason header or project list, or an invitation
-    "varied subjects": (0.0, 0.0, 2.5, 3.0),  # of the sender
-}
+SURE_LEAD = 4.0  # of one section's logit by the words, from which the language model is not asked
+ENCODED_WORDINGS = 12  # of one sender, that the language model reads in mail that is not urgent
 VARIED_TEMPLATES = 20  # from one sender, with two messages each at most, that count as varied
 SENDER_PRIOR = 0.3  # the share that the sender's other mail has in a template's section
 ADVERTISER_PRIOR = 0.6  # the same between notices and broadcasts, if that mail is mostly broadcast
 AGREEMENT = 0.3  # a stream's logits are multiplied by (distinct messages) ** AGREEMENT
-SURE_SECTION = 0.79  # the stream's confidence from which mail is filed into a section
+SURE_SECTION = 0.76  # the stream's confidence from which mail is filed into a section
 
 # ---- Streams
 STREAM_ENTRIES = 12_000  # messages remembered in all
@@ -99,15 +90,7 @@ WORDING_ENTRIES = 8  # with one generalized subject
 TEMPLATE_PART = 0.1  # a GSP group falls into its subgroups if each has this share of its mail
 TEMPLATE_EXPLAINED = 0.9  # and together they have this share
 SAME_TEXT = 0.6  # the mean cosine of openings from which two templates are one stream
-USUAL_TEXT = 0.5  # of a template's own cosine, that a routine message reaches
 JOINT_SHARE = 0.6  # senders share a folder for one pattern only if none has more of its mail
-
-# ---- What needs the owner
-NOTICE_PROBABILITY = 0.25  # of being a transaction or notification, from which mail can be held
-LONE_NOTICE_LEAD = 2.5  # a message is also a notice if its own notice logit leads its broadcast one by this
-ACTION_SCORE = -1.2  # the logit from which a notice asks for action
-ALIAS_ACTION_SCORE = 0.0  # the same for mail through a list on which nobody replies
-DISCUSSION_REPLIES = 0.1  # the share of replies from which a list is a discussion, and no alias
 
 # ---- Clustering people's mail
 DIMENSIONS, MIN_DIMENSIONS = 210, 20  # of the latent space

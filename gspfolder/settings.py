@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from enum import StrEnum
+from pathlib import Path
 
 MAX_FOLDERS = 30  # unless the config file says otherwise
 MAX_K = 1_000
@@ -23,6 +24,7 @@ class Settings:
     min_sup: int = 4
     min_conf: float = 0.6
     seed: int = 0
+    model_dir: Path | None = None  # no key of the table: the folder of a language model known to be sound
 
     def __post_init__(self) -> None:
         if self.min_sup < 2:

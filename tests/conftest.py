@@ -6,9 +6,11 @@ import hashlib
 import os
 import time
 import warnings
+from pathlib import Path
 
 import pytest
 
+from gspfolder.language_model import is_sound
 from tests.household import Household
 from tests.servers.authorization import Authorization
 from tests.servers.cyrus import Cyrus
@@ -22,6 +24,8 @@ from tests.servers.secret_service import SecretService
 os.environ.setdefault("OMP_NUM_THREADS", "1")
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 gc.set_threshold(100_000)  # or the collector keeps walking the large libraries' objects
+# No test downloads the language model, although `init` tries to.
+os.environ["HF_HUB_OFFLINE"] = "1"
 
 
 def pytest_addoption(parser):
@@ -47,6 +51,21 @@ def _away_from_the_real_home(tmp_path_factory):
         yield
 
 
+def _unavailable(reason):
+    if os.environ.get("CI", "").lower() in ("true", "1"):
+        pytest.fail(reason)
+    pytest.skip(reason)
+
+
+@pytest.fixture(scope="session")
+def language_model():
+    """A model_dir with the real model, which ./test fetches. Tests that do not ask for it run without."""
+    folder = Path(__file__).parents[1] / ".cache/model"
+    if not is_sound(folder):
+        _unavailable(f"The language model is not in {folder}; ./test fetches it")
+    return folder
+
+
 @pytest.fixture(scope="session")
 def start():
     """start(Server, ...) runs it for the session. If it cannot be had, CI fails and others skip."""
@@ -56,10 +75,7 @@ def start():
             try:
                 return running.enter_context(server(*arguments, **options))
             except Unavailable as error:
-                reason = f"{server.__name__} is not available: {error}"
-            if os.environ.get("CI", "").lower() in ("true", "1"):
-                pytest.fail(reason)
-            pytest.skip(reason)
+                _unavailable(f"{server.__name__} is not available: {error}")
 
         yield start
 

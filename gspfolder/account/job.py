@@ -2,9 +2,10 @@
 
 import hashlib
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
+from gspfolder import language_model
 from gspfolder.config import Account, Config
 from gspfolder.errors import GspfolderError
 from gspfolder.settings import Settings
@@ -18,13 +19,19 @@ DAEMON_STAMP = "daemon"  # an empty file that a daemon makes when it starts, and
 class Job:
     name: str
     account: Account
-    engine: Settings
+    settings: Settings
     state_dir: Path
+    model_dir: Path | None = None  # where to look for the language model, which may come and go
     resident: bool = False  # in the daemon, which must not bring back a store that `forget` has removed
 
     @classmethod
     def of(cls, config: Config, name: str) -> "Job":
-        return cls(name, config.accounts[name], config.engine, config.state_dir / name)
+        return cls(name, config.accounts[name], config.engine, config.state_dir / name, config.model_dir)
+
+    @property
+    def engine(self) -> Settings:
+        """The settings, with the language model if it is there now and sound."""
+        return replace(self.settings, model_dir=language_model.usable(self.model_dir))
 
     @property
     def database(self) -> Path:
@@ -50,8 +57,8 @@ class Job:
 
     @property
     def setup(self) -> str:
-        """Changes whenever the account's config does."""
-        return _hash(self.account, self.engine)
+        """Changes whenever the account's config or a file of the language model does."""
+        return _hash(self.account, self.settings, self.model_dir and language_model.stamp(self.model_dir))
 
     @property
     def learning_setup(self) -> str:

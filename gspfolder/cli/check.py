@@ -3,6 +3,7 @@
 import typer
 
 from gspfolder.cli.context import AccountOption, JsonOption, each_account
+from gspfolder.cli.model import model_advice
 from gspfolder.cli.output import count, emit_json, say, show_rows
 
 
@@ -11,8 +12,9 @@ def check(ctx: typer.Context, account: AccountOption = None, as_json: JsonOption
     from gspfolder.service import check
 
     results = each_account(ctx, account, check.check).values()
+    advice = model_advice(ctx)
     if as_json:
-        emit_json({"accounts": list(results)})
+        emit_json({"accounts": list(results), "model_advice": advice})
         return
     for result in results:
         say(f"{result['name']}: signed in and ready")
@@ -27,3 +29,5 @@ def check(ctx: typer.Context, account: AccountOption = None, as_json: JsonOption
             "Note": result["warnings"],
         }
         show_rows(rows)
+    if results and advice:
+        say(advice)

@@ -4,17 +4,18 @@ import sys
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
 import typer
 
+from gspfolder import language_model
 from gspfolder.account.errors import as_error
 from gspfolder.account.job import Job
 from gspfolder.cli.output import complain
-from gspfolder.config import default_path, load, parse_duration
+from gspfolder.config import Config, default_path, load, parse_duration
 from gspfolder.errors import NoSuchFolder, UsageError
 from gspfolder.settings import Settings
 
@@ -93,10 +94,16 @@ def each_job(ctx: typer.Context, chosen: list[Job], act: Callable[[Job], T]) -> 
     return results
 
 
-def engine_settings(ctx: typer.Context) -> Settings:
-    """For commands on local files, which need no config: the [engine] table if there is a config."""
+def optional_config(ctx: typer.Context) -> Config:
+    """For commands that need no config file."""
     path = invocation(ctx).config_path()
-    return load(path)[0].engine if invocation(ctx).config or path.exists() else Settings()
+    return load(path)[0] if invocation(ctx).config or path.exists() else Config()
+
+
+def engine_settings(ctx: typer.Context) -> Settings:
+    """For commands on local files."""
+    config = optional_config(ctx)
+    return replace(config.engine, model_dir=language_model.usable(config.model_dir))
 
 
 def parse_since(text: str) -> float:

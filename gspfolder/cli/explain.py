@@ -55,6 +55,8 @@ def _show(why: dict[str, Any]) -> None:
         "Outcome": [why["outcome"] + (f", until {moment(why['until'])}" if why["until"] else "")],
         "Best folder": [folder if folder and folder not in why["outcome"] else ""],
         "Section": [why["section"]],
+        "Kind": [why["kind"]],
+        "Needs you": [f"{why['need']:.0%} likely" if (why["need"] or 0) >= 0.01 else ""],
         "Confidence": [f"{confidence:.2f}" if confidence is not None and folder else ""],
         "Pattern": [why["pattern"]],
         "Evidence": why["evidence"],

@@ -9,6 +9,7 @@ import typer
 from gspfolder.account.job import Job
 from gspfolder.cli.context import YesOption, flag, invocation, option
 from gspfolder.cli.login import store_secret
+from gspfolder.cli.model import try_fetching
 from gspfolder.cli.output import count, progress, say
 from gspfolder.cli.plan import dry_cycle
 from gspfolder.daemon import systemd
@@ -38,6 +39,7 @@ def init(
     merge: Annotated[Texts, option("A=B", "File folder A's mail into B.")] = None,
     digest: Annotated[Text, option("WHEN", "Get a digest: daily, weekly or off.")] = None,
     service: Annotated[bool, flag("--service", "Install and start the systemd unit.")] = False,
+    no_model: Annotated[bool, flag("--no-model", "Do not fetch the language model.")] = False,
     yes: YesOption = False,
 ) -> None:
     """Set up an account, step by step.
@@ -57,6 +59,8 @@ def init(
         _sign_in(job, tries=1 if yes else 3)
         config_edit.save(path, text)
         say(f"Saved the account in {path}.")
+    if not no_model:
+        try_fetching(ctx)
     if globs := use_folders or _offer_own_folders(job, ask=not yes):
         config_edit.save(path, config_edit.with_setting(path, job.name, "use_folders", globs))
         job = init_account.job_in(path, job.name)

@@ -7,6 +7,7 @@ import typer
 
 from gspfolder.account.job import Job
 from gspfolder.cli.context import AccountOption, JsonOption, each_account, flag, invocation
+from gspfolder.cli.model import model_advice
 from gspfolder.cli.output import count, emit_json, moment, say, spaced, table
 from gspfolder.reports.status import Health, Overview
 from gspfolder.store.database import read_store
@@ -33,11 +34,15 @@ def status(
     views = list(each_account(ctx, account, one).values())
     if check and any(view.health is not Health.HEALTHY for view in views):
         invocation(ctx).exit_code = max(invocation(ctx).exit_code, 1)
+    advice = model_advice(ctx)
     if as_json:
-        emit_json({"accounts": [_as_json(view) for view in views]})
+        emit_json({"accounts": [_as_json(view) for view in views], "model_advice": advice})
         return
     for view in spaced(views):
         _show(view)
+    if views and advice:
+        say()
+        say(advice)
 
 
 def _show(view: Overview) -> None:

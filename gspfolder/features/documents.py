@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from itertools import repeat
 from typing import Any, Self
 
 from gspfolder import parameters
@@ -89,17 +90,20 @@ class Preprocessor:
         progress("Reading", 0, 0)
         subjects = learned._generalize(message.subject for message in messages)
         learned.authors = Authors.learn(messages, subjects, lists)
-        return learned, learned._documents(messages, subjects, map(learned.authors.of, messages, subjects))
+        return learned, learned._documents(messages, subjects, learned._authors(messages, subjects))
 
     def read(self, messages: Sequence[Message], generalize_all: bool = False) -> list[Document]:
         """Filing a person's message takes no generalized subject, so by default theirs has no terms."""
         subjects = [without_terms(message.subject) for message in messages]
-        authors = list(map(self.authors.of, messages, subjects))
+        authors = self._authors(messages, subjects)
         if rows := [row for row, by in enumerate(authors) if generalize_all or by is not Author.PERSON]:
             generalized = self._generalize(messages[row].subject for row in rows)
             for row, subject in zip(rows, generalized, strict=True):
                 subjects[row] = subject
         return self._documents(messages, subjects, authors)
+
+    def _authors(self, messages: Sequence[Message], subjects: Sequence[Subject]) -> list[Author]:
+        return list(map(self.authors.of, messages, subjects, repeat(self.settings.model_dir)))
 
     def _documents(
         self, messages: Sequence[Message], subjects: Sequence[Subject], authors: Iterable[Author]

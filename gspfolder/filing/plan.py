@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 
 from gspfolder.filing.folders import Folder, Mode, closed_reason, stand_ins
 from gspfolder.filing.rules import Candidate, Hold, Rules, comes_back, hold
+from gspfolder.learning.types import NO_FOLDER
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,7 +42,8 @@ def make_plan(
             by_folder[instead[one.folder]].append(replace(one, folder=instead[one.folder], own_list=False))
         else:
             by_folder[one.folder].append(one)
-    filings, held = [], []
+    homeless = ((one, hold(one, rules.mode, rules, now)) for one in by_folder.pop(NO_FOLDER, ()))
+    filings, held = [], [(one, replace(why, until=math.inf)) for one, why in homeless if why and why.need]
     for folder_id, mail in by_folder.items():
         folder = folders[folder_id]
         mode = folder.mode(rules.mode)

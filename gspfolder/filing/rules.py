@@ -1,7 +1,4 @@
-"""What gets filed, and when. To hold another sort of mail, add a row to EXCLUSIONS or NEEDS.
-
-A row can read any field of the stored Message.
-"""
+"""What gets filed, and when. learning/verdict.py decides which mail needs the owner by what it says."""
 
 import math
 import re
@@ -111,6 +108,8 @@ NEEDS = (
     Need("says that your mail was not delivered", lambda one: one.attention == Attention.BOUNCE),
     Need("seems to ask you to act", lambda one: one.attention == Attention.ACTION),
     Need("not this sender's routine mail", lambda one: one.attention == Attention.UNUSUAL),
+    Need("from a person who is trying to reach you", lambda one: one.attention == Attention.PERSON),
+    Need("like mail that you moved back to the inbox", lambda one: one.attention == Attention.TAKEN_BACK),
 )
 
 

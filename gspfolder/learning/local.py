@@ -23,7 +23,7 @@ def sort(
         progress("Choosing folders", start, len(rest))
         keys = rest[start : start + CHUNK]
         chunk = [messages[key] for key in keys]
-        found = predictor.predict(chunk, [not message.dmarc_failed for message in chunk])
+        found = predictor.predict(chunk, [not one.dmarc_failed for one in chunk], [False] * len(chunk))
         predictions.update(zip(keys, found, strict=True))
     folders: dict[int | None, KnownFolder] = {folder.id: folder for folder in trained.folders}
     forged = {key for key, one in predictions.items() if messages[key].dmarc_failed and not one.own_list}

@@ -13,11 +13,11 @@ from gspfolder.features.documents import Document
 from gspfolder.features.origins import origin_keys
 from gspfolder.features.threads import thread_label
 from gspfolder.features.vectorizer import count
-from gspfolder.learning.attention import attention
+from gspfolder.learning import verdict
 from gspfolder.learning.classifier import Guess
 from gspfolder.learning.isolation import without_failing
 from gspfolder.learning.model import Model
-from gspfolder.learning.streams import Match, StreamEntry, StreamTable
+from gspfolder.learning.streams import Match, StreamTable
 from gspfolder.learning.types import CLOSED, KEEP_IN_INBOX, NO_FOLDER, TAKEN_BACK, UNLABELLED, Prediction
 from gspfolder.mail.message import Message
 from gspfolder.sections import Section
@@ -41,17 +41,20 @@ class Predictor:
     def from_bytes(cls, model: bytes, streams: bytes | None, settings: Settings) -> Self:
         return cls(Model.from_bytes(model, settings), StreamTable.from_bytes(streams, settings))
 
-    def predict(self, messages: Sequence[Message], observe: Sequence[bool] = ()) -> list[Prediction]:
-        """The messages marked in `observe` join the streams first."""
+    def predict(
+        self, messages: Sequence[Message], observe: Sequence[bool] = (), urgent: Sequence[bool] = ()
+    ) -> list[Prediction]:
+        """The messages marked in `observe` join the streams first. By default all are urgent."""
 
         def predicted(rows: Sequence[int]) -> dict[int, Prediction]:
             documents = self.model.preprocessor.read([messages[row] for row in rows])
-            entries = [None if d.author is Author.PERSON else StreamEntry.of(d) for d in documents]
+            pressing = [not urgent or urgent[row] for row in rows]
+            entries = self.streams.entries_of(documents, pressing)
             new = [e for row, e in zip(rows, entries, strict=True) if e and observe and observe[row]]
             streams = self.streams.with_entries(new)
             matches = [streams.match(entry) if entry else None for entry in entries]
             vectors = self.model.vectorizer.vectors(count(documents))
-            predictions = self.predict_documents(documents, vectors, matches)
+            predictions = self.predict_documents(documents, vectors, matches, pressing)
             self.needs_a_folder |= any(streams.match(entry).stream.needs_a_folder for entry in new)
             self.streams = streams
             return dict(zip(rows, predictions, strict=True))
@@ -60,18 +63,20 @@ class Predictor:
         return [found.get(row, Prediction(None, 0.0, reason=FAILED)) for row in range(len(messages))]
 
     def predict_documents(
-        self, documents: Sequence[Document], vectors: Rows, matches: Sequence[Match | None]
+        self,
+        documents: Sequence[Document],
+        rows: Rows,
+        matches: Sequence[Match | None],
+        urgent: Sequence[bool],
     ) -> list[Prediction]:
-        guesses = self.model.classifier.predict(vectors)
-        return [
-            replace(
-                self._by_stream(document, match, guess) if match else self._by_topic(document, guess),
-                attention=attention(document, match),
-                section=match.stream.section if match else None,
-                machine=document.author is Author.MACHINE,
-            )
-            for document, match, guess in zip(documents, matches, guesses, strict=True)
-        ]
+        return list(map(self._prediction, documents, matches, self.model.classifier.predict(rows), urgent))
+
+    def _prediction(self, document: Document, match: Match | None, guess: Guess, urgent: bool) -> Prediction:
+        evidence = verdict.features(document.message, match, urgent, self.streams.settings.model_dir)
+        need, attention = verdict.judge(evidence)
+        place = self._by_stream(document, match, guess) if match else self._by_topic(document, guess)
+        place = replace(place, section=match.stream.section, kind=match.entry.kind) if match else place
+        return replace(place, attention=attention, machine=document.author is Author.MACHINE, need=need)
 
     def _by_topic(self, document: Document, guess: Guess) -> Prediction:
         """People's mail follows its thread, or else the classifiers."""

@@ -22,9 +22,10 @@ from gspfolder.arrays import Floats, pack, unpack
 from gspfolder.features.documents import Document, item
 from gspfolder.learning.types import KEEP_IN_INBOX, UNLABELLED
 from gspfolder.mail.domains import domain
+from gspfolder.mail.message import Message, Sign
 from gspfolder.patterns.groups import Index, group, positions
 from gspfolder.patterns.mining import Pattern, Sentence, mine
-from gspfolder.sections import Section, logits, wording
+from gspfolder.sections import Kind, Section, logits, wording
 from gspfolder.sections.authors import Author, list_hash, list_key, sender_key
 from gspfolder.settings import Settings
 from gspfolder.text.hashes import hash64
@@ -34,12 +35,15 @@ from gspfolder.text.tokens import Stems, words
 FACTOID_ITEMS = frozenset(item(f"({kind})") for kind in KINDS)
 _STEMS = Stems()  # without the learned stop list, which changes from one training to the next
 _ITEMS = 16  # of a sentence or an opening, padded with zeros; fixed by the stored format
+_LINES = 48  # of a text: the first half and the last half of so many
 _ROW = np.dtype(
     [
         *(("source", "u8"), ("content_hash", "u8"), ("day", "i4"), ("wording", "u4"), ("signature", "u4")),
         *(("sentence", "u4", _ITEMS), ("opening", "u4", _ITEMS), ("scores", "f2", wording.COLUMNS)),
         *(("bulk", "?"), ("reply", "?"), ("author", "u1"), ("whole", "?"), ("troubles", "u2")),
         *(("label", "i4"), ("moved_to", "i4"), ("moved_at", "f8")),
+        *(("date", "i8"), ("reason", "u4"), ("legible", "?"), ("encoded", "?"), ("answered", "?")),
+        *(("dismissed", "?"), ("lines", "u2", _LINES)),
     ]
 )
 _FIELDS = attrgetter(*_ROW.names or ())
@@ -65,10 +69,22 @@ class StreamEntry:
     label: int = UNLABELLED  # its stream's, at the last training
     moved_to: int = UNLABELLED  # by the owner
     moved_at: float = 0.0
+    date: int = 0
+    reason: int = 0  # a hash of a forge's reason and the thread
+    legible: bool = False  # by the built-in words or the language model
+    encoded: bool = False  # the language model has a part in its scores
+    answered: bool = False  # the owner has written to its sender
+    dismissed: bool = False  # as in Example
+    lines: frozenset[int] = frozenset()  # hashes of its text's; none for a list or a project
+
+    @property
+    def kind(self) -> Kind | None:
+        scores = self.scores[wording.KINDS]
+        return list(Kind)[scores.argmax()] if scores.max() > 0 else None
 
     @property
     def asks_for_action(self) -> bool:
-        return bool(self.scores[wording.ACTION] >= parameters.ACTION_SCORE)
+        return bool(self.scores[wording.ACTION] > 0)
 
     @classmethod
     def of(cls, document: Document) -> "StreamEntry":
@@ -88,12 +104,19 @@ class StreamEntry:
             item(f"{domain(message.sender)} {message.sender_name or message.sender}"),
             frozenset(map(item, list(dict.fromkeys(keys))[:_ITEMS])),
             frozenset(map(item, list(dict.fromkeys(_STEMS(wording.opening(message).text[:1000])))[:_ITEMS])),
-            logits.scores(message).astype(np.float16).astype(float),  # as stored
+            logits.scores(message),
             message.bulk,
             document.subject.reply,
             document.author,
             whole,
-            wording.troubles(message),
+            wording.troubles(wording.opening(message).text),
+            date=message.date or 0,
+            reason=item(f"{message.reason} {(*message.references, message.message_id)[0]}")
+            if message.reason
+            else 0,
+            legible=wording.is_legible(message),
+            answered=Sign.ANSWERED in message.signs,
+            lines=frozenset(() if whole else _remembered_lines(message)),
         )
 
 
@@ -104,7 +127,8 @@ class Template:
 
     @cached_property
     def scores(self) -> Floats:
-        return np.asarray(np.mean([entry.scores for entry in self.entries], axis=0))
+        legible = [entry for entry in self.entries if entry.legible]
+        return np.asarray(np.mean([entry.scores for entry in legible or self.entries], axis=0))
 
     @cached_property
     def centroid(self) -> dict[int, float]:
@@ -120,6 +144,21 @@ class Template:
         """The bits that most of its entries have, as from a line that is always there."""
         bits = (1 << at for at in range(len(wording.TROUBLES)))
         return sum(b for b in bits if 2 * sum(bool(e.troubles & b) for e in self.entries) > len(self.entries))
+
+    @cached_property
+    def usual_lines(self) -> set[int]:
+        texts = [entry.lines for entry in self.entries if entry.lines]
+        holders = Counter(line for lines in texts for line in lines)
+        return {line for line in holders if 2 * holders[line] > len(texts)}
+
+    @property
+    def regularity(self) -> float:
+        """About the share of its mail that has nothing but the usual lines."""
+        plain = sum(bool(entry.lines) and entry.lines <= self.usual_lines for entry in self.entries)
+        return plain / (len(self.entries) + 1)
+
+    def new_lines(self, message: Message) -> list[str]:
+        return [line for key, line in _remembered_lines(message).items() if key not in self.usual_lines]
 
     def cosine(self, other: "Template") -> float:
         return sum(weight * self.centroid.get(stem, 0) for stem, weight in other.centroid.items())
@@ -194,22 +233,12 @@ class Match:
             moves += [(time, 0, KEEP_IN_INBOX) for time in alike.kept_in_inbox_at(self.entry)]
         return max(moves)[2] if moves else UNLABELLED
 
-    @property
-    def is_routine(self) -> bool:
-        """Whether the sender used this subject pattern on an earlier day, over the usual sort of text."""
-        entry, template = self.entry, self.template
-        earlier = [other for other in template.entries if other.day < entry.day] if template else []
-        if not template or not earlier:
-            return False
+    def earlier_alike(self) -> Template:
+        """The sender's mail of earlier days with this wording or, if that has slots, this subject pattern."""
+        entry, template = self.entry, self.template or Template([])
+        earlier = [other for other in template.entries if other.day < entry.day]
         same = [other for other in earlier if other.wording == entry.wording]
-        if not same and not self.source.has_slots(template, earlier):
-            return False
-        usual = Template(same or earlier)
-        if entry.troubles & ~usual.troubles:  # "not collected" is one word away from "collected"
-            return False
-        size = len(usual.entries)
-        among_them = (size * usual.cosine(usual) - 1) / (size - 1) if size > 1 else 0
-        return usual.cosine(Template([entry])) >= parameters.USUAL_TEXT * among_them
+        return Template(same if same or not self.source.has_slots(template, earlier) else earlier)
 
 
 @dataclass
@@ -275,13 +304,11 @@ class Source:
         between = np.repeat(gap.reshape(2, 2).mean(axis=1), 2)
         advertises = usual[wording.BROADCASTS].max() > usual[wording.NOTICES].max()
         share = parameters.ADVERTISER_PRIOR if advertises else parameters.SENDER_PRIOR
-        logits = own + parameters.SENDER_PRIOR * (gap - between) + share * between
-        return np.asarray(
-            logits + np.multiply(parameters.SECTION_EVIDENCE["varied subjects"], self._is_varied)
-        )
+        varied = np.multiply(logits.fitted()["sections"]["varied subjects"], self.is_varied)
+        return np.asarray(own + parameters.SENDER_PRIOR * (gap - between) + share * between + varied)
 
     @cached_property
-    def _is_varied(self) -> bool:
+    def is_varied(self) -> bool:
         """Notices repeat a few templates. A feed or an advertiser has new words each time."""
         many = len(self._templates) >= parameters.VARIED_TEMPLATES
         return many and 2 * len(self._templates) >= len(self.entries) and not self.entries[0].whole
@@ -330,7 +357,12 @@ class StreamTable:
 
     @classmethod
     def from_bytes(cls, packed: bytes | None, settings: Settings) -> "StreamTable":
-        return cls(settings, unpack(packed)["entries"]) if packed else cls(settings)
+        """Fields and columns that were added since it was stored are zero."""
+        stored = unpack(packed)["entries"] if packed else np.empty(0, _ROW)
+        rows = np.zeros(len(stored), _ROW)
+        for name in stored.dtype.names or ():
+            rows[name][tuple(map(slice, stored[name].shape))] = stored[name]
+        return cls(settings, rows)
 
     def to_bytes(self) -> bytes:
         """Past the limit, the oldest entries that hold no move are forgotten."""
@@ -353,6 +385,31 @@ class StreamTable:
     def match(self, entry: StreamEntry) -> Match:
         return self.source(entry.source).match(entry)
 
+    def entries_of(self, documents: Sequence[Document], urgent: Sequence[bool]) -> list[StreamEntry | None]:
+        """None for a person's mail. The language model is slow, so it reads only urgent mail and, where the
+        words leave the section in doubt, one message of a wording. The others take over its scores."""
+        entries = [None if d.author is Author.PERSON else StreamEntry.of(d) for d in documents]
+        if not (model := self.settings.model_dir):
+            return entries
+        machines = [(e, d.message, u) for e, d, u in zip(entries, documents, urgent, strict=True) if e]
+        sources = {entry.source for entry, _, _ in machines}
+        read = {key: {e.wording: e for e in self.source(key).entries if e.encoded} for key in sources}
+        for entry, message, is_urgent in sorted(machines, key=lambda one: _age(one[0]), reverse=True):
+            known = read[entry.source]
+            second, best = np.sort(entry.scores[wording.SECTIONS])[-2:]
+            in_doubt = not entry.whole and (not entry.legible or best - second < parameters.SURE_LEAD)
+            if is_urgent or (
+                in_doubt and entry.wording not in known and len(known) < parameters.ENCODED_WORDINGS
+            ):
+                entry.scores = logits.scores(message, model)
+                known.setdefault(entry.wording, entry)
+            elif in_doubt and entry.wording in known:
+                entry.scores = known[entry.wording].scores
+            else:
+                continue
+            entry.legible = entry.encoded = True
+        return entries
+
     def with_entries(self, entries: Iterable[StreamEntry]) -> "StreamTable":
         """A message that is there already keeps its label and, unless it has a later one, its move."""
         table, by_source = replace(self, _sources=dict(self._sources)), defaultdict(list)
@@ -362,7 +419,7 @@ class StreamTable:
             known = {entry.content_hash: entry for entry in self.source(key).entries}
             for entry in new:
                 if old := known.get(entry.content_hash):
-                    entry.label = old.label
+                    entry.label, entry.dismissed = old.label, old.dismissed or entry.dismissed
                     if entry.moved_to == UNLABELLED:
                         entry.moved_to, entry.moved_at = old.moved_to, old.moved_at
                 known[entry.content_hash] = entry
@@ -403,7 +460,7 @@ def _thinned(entries: Iterable[StreamEntry]) -> list[StreamEntry]:
     ranked = []
     for first, *later in by_wording.values():
         for rank, entry in enumerate([first, *reversed(later)]):
-            moved = entry.moved_to != UNLABELLED
+            moved = entry.moved_to != UNLABELLED or entry.dismissed
             if moved or rank < parameters.WORDING_ENTRIES:
                 age = -(later or [first])[-1].day
                 ranked.append(((not moved, -entry.moved_at, rank > 1, age, rank, entry.content_hash), entry))
@@ -411,13 +468,20 @@ def _thinned(entries: Iterable[StreamEntry]) -> list[StreamEntry]:
     return sorted((entry for _, entry in ranked[: parameters.SENDER_ENTRIES]), key=_age)
 
 
+def _remembered_lines(message: Message) -> dict[int, str]:
+    found = list(wording.lines(message).items())
+    return dict(found[: _LINES // 2] + found[-_LINES // 2 :])
+
+
 def _packed(entry: StreamEntry) -> tuple[object, ...]:
-    row = _FIELDS(entry)
-    return (*row[:5], *([*sorted(items), *[0] * (_ITEMS - len(items))] for items in row[5:7]), *row[7:])
+    return tuple(
+        [*sorted(value), *[0] * (_ROW[at].shape[0] - len(value))] if isinstance(value, frozenset) else value
+        for at, value in enumerate(_FIELDS(entry))
+    )
 
 
 def _unpacked(row: tuple) -> StreamEntry:  # type: ignore[type-arg]
     entry = StreamEntry(*row)
-    entry.sentence, entry.opening = (frozenset(items.tolist()) - {0} for items in row[5:7])
+    entry.sentence, entry.opening, entry.lines = (frozenset(row[at].tolist()) - {0} for at in (5, 6, -1))
     entry.scores = entry.scores.astype(float)
     return entry

@@ -21,7 +21,7 @@ from gspfolder.learning.labels import Memory, TrainingSet
 from gspfolder.learning.model import Model
 from gspfolder.learning.predict import Predictor
 from gspfolder.learning.selection import Selection
-from gspfolder.learning.streams import StreamEntry, StreamTable
+from gspfolder.learning.streams import StreamTable
 from gspfolder.learning.types import (
     KEEP_IN_INBOX,
     NO_FOLDER,
@@ -89,10 +89,13 @@ class _Training:
 
     def update_streams(self) -> None:
         self.progress("Mining patterns", 0, 0)
-        entries = [None if d.author is Author.PERSON else StreamEntry.of(d) for d in self.corpus.documents]
+        self.urgent = [example.urgent for example in self.sample]
+        entries = self.streams.entries_of(self.corpus.documents, self.urgent)
         for entry, example in zip(entries, self.sample, strict=True):
             if entry and example.is_correction:
                 entry.moved_to, entry.moved_at = example.label, example.corrected_at
+            if entry:
+                entry.dismissed = example.dismissed
         self.streams = self.streams.with_entries(filter(None, entries))
         remembered = {folder for folder, some in self.memories.items() if some}
         self.streams.keep_only(remembered | {NO_FOLDER}, self.folders.keys())
@@ -195,7 +198,8 @@ class _Training:
             self.authors,
         )
         predictor = Predictor(model, self.streams)
-        predictions = predictor.predict_documents(self.corpus.documents, self.corpus.vectors, self.matches)
+        documents, vectors = self.corpus.documents, self.corpus.vectors
+        predictions = predictor.predict_documents(documents, vectors, self.matches, self.urgent)
         founders = {
             self.sample[row].key: folder
             for folder, cluster in self.founded

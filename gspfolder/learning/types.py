@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from gspfolder.mail.message import Message
-from gspfolder.sections import Section
+from gspfolder.sections import Kind, Section
 
 CHUNK = 2_000  # messages predicted at once, which bounds the memory
 
@@ -17,9 +17,6 @@ KEEP_IN_INBOX = -3
 # The reasons for staying that come from what the owner did to other mail
 TAKEN_BACK = "you moved mail like it back to the inbox"
 CLOSED = "you removed the folder for mail like it"
-
-# Parts of a forge's reason header that show that its mail is addressed to the owner
-PERSONAL_REASONS = ("mention", "review", "assign", "approval", "invit", "security")
 
 
 class LabelSource(StrEnum):
@@ -40,6 +37,8 @@ class Example:
     not_folder: int | None = None  # the owner took it out of this folder
     fresh: bool = True  # False for old mail, which by itself founds no folder
     corrected_at: float = 0.0
+    urgent: bool = False  # its verdict is still to come and may hold it, so it gets the slow, full reading
+    dismissed: bool = False  # it was held for the owner, who filed it unread
 
     @property
     def is_correction(self) -> bool:
@@ -84,6 +83,8 @@ class Attention(StrEnum):
     BOUNCE = "bounce"
     ACTION = "action"
     UNUSUAL = "unusual"
+    PERSON = "person"  # who reaches the owner through a machine
+    TAKEN_BACK = "taken back"
 
 
 @dataclass(frozen=True, slots=True)
@@ -96,6 +97,8 @@ class Prediction:
     section: Section | None = None  # its stream's
     machine: bool = False
     own_list: bool = False  # the folder holds the discussion list that the message came through
+    need: float | None = None  # the probability that it needs the owner; None if it could not be read
+    kind: Kind | None = None
 
 
 @dataclass(frozen=True, slots=True)

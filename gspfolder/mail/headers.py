@@ -19,7 +19,11 @@ _PROVIDERS_ID = re.compile(r"@(?:protonmail\.(?:internal|conversation)id|[\w.-]+
 _LIST_ROLE = re.compile(
     r"^owner-|(?:-(?:owner|request|bounces?|admin|help|unsubscribe|leave|off))+(?:[+-].*)?$"
 )
-_REASON = re.compile(r"x-(?![a-z]*(?:spam|junk|virus|scan|filter|block))[a-z]+-(?:notification-?)?reason")
+_REASON, _HANDLE = re.compile(r"x-[a-z]+-(?:notification-?)?reason"), re.compile(r"x-[a-z]+-recipient")
+# The reasons that forges give: the owner is meant, or only watches, or neither is said.
+PERSONAL_REASONS = re.compile(r"^(?:team_)?mention|^review(?:_|$)|^assign|^approval_|^invitation$|^security_")
+WATCHING_REASONS = re.compile(r"^(?:subscribed|manual|comment|push|state_change|\w+_activity|cc)$")
+_OTHER_REASONS = re.compile(r"^(?:issue|pull|author|reporter|qacontact)\b")
 FEEDBACK = ("feedback-id", "x-feedback-id", "x-complaints-to", "x-report-abuse")
 _BOUNCE_ADDRESS = re.compile(r"bounce|^[^@]*(?:=|[0-9a-f]{12})")
 _AUTO_REPLY_SUBJECT = re.compile(
@@ -110,8 +114,13 @@ def delivered_to(mime: Mime) -> str:
 def reason(mime: Mime) -> str:
     """Forges and trackers name the header after themselves: X-Forge-Reason, X-Forge-NotificationReason."""
     names = (name for name in mime.fields if name.endswith("reason") and _REASON.fullmatch(name))
-    values = (mime.get(name).lower() for name in names)
-    return next((value[:40] for value in values if value not in ("", "none")), "")
+    values = (mime.get(name).lower()[:40] for name in names)
+    known = (PERSONAL_REASONS, WATCHING_REASONS, _OTHER_REASONS)  # gateways write such headers too
+    return next((value for value in values if any(reasons.search(value) for reasons in known)), "")
+
+
+def handle(mime: Mime) -> str:
+    return next((mime.get(name)[:40] for name in mime.fields if _HANDLE.fullmatch(name)), "")
 
 
 def signs(mime: Mime, sender: str, *, invitation: bool, bounce: bool) -> tuple[str, ...]:

@@ -56,6 +56,8 @@ class Message:
     readable: bool = True  # False if only the headers could be read
     forwarder: str = ""  # the service that passed it on and the host that it used; "" for direct mail
     reverse_alias: str = ""  # what the owner writes to, to reach the sender through the forwarder
+    handle: str = ""  # the owner's user name, as a forge's header gives it
+    ending: str = ""  # the last lines of a text that was cut short, where a log tells how the job went
 
     @property
     def shown_sender(self) -> str:

@@ -13,6 +13,7 @@ from gspfolder.mail.mime import Mime, People, leaves, part_text
 from gspfolder.mail.quotes import split_quotes
 
 MAX_PARTS = 100
+MAX_ENDING = 300
 MAX_SUBJECT = 1000
 MAX_ADDRESS_LIST = 3000
 MAX_RECIPIENTS = 100
@@ -51,7 +52,7 @@ def _message(mime: Mime, with_body: bool) -> Message:
     text, quoted = split_quotes(forwarders.restore_text(mime, own.text()) if forwarder else own.text())
     if enclosed.types:
         quoted = "\n".join(filter(None, (quoted, *split_quotes(enclosed.text()))))
-    text = _shortened(text, MAX_TEXT)
+    text, ending = _shortened(text, MAX_TEXT), text[MAX_TEXT:][-MAX_ENDING:]
 
     subject = header_text(mime.get("subject"))[:MAX_SUBJECT]
     bounce = headers.is_bounce(mime, subject, text, own.types)
@@ -78,6 +79,8 @@ def _message(mime: Mime, with_body: bool) -> Message:
         list_address=list_address,
         delivered_to=headers.delivered_to(mime),
         reason=headers.reason(mime),
+        handle=headers.handle(mime),
+        ending=ending,
         signs=headers.signs(mime, sender, invitation=own.invitation, bounce=bounce),
         readable=with_body and bool(text or quoted or not mime.over_limit),
         forwarder=f"{forwarder} {sealers}".strip(),

@@ -69,7 +69,7 @@ def person_name(address: str, messages: Sequence[Message]) -> str:
     name = " ".join(reversed(name.split(", "))) if re.fullmatch(r"\w+, \w+", name) else name
     local = re.sub(r"\d", "", address.partition("@")[0])
     name = name or " ".join(part for part in words(local) if len(part) > 1).title()
-    return name if " " in name else ""
+    return name if re.search(" |[\u3400-\u9fff가-힣]{2}", name) else ""  # East Asian names need no space
 
 
 class Organisations:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from gspfolder.text.lexicon import main_language
 from gspfolder.text.subjects import NAMES, Subject, Term
+from gspfolder.text.tokens import is_unspaced
 
 LONGEST_RUN = 12  # words
 # Prepositions and conjunctions, at which a phrase can be cut. "da" is one in Italian, but not in German.
@@ -21,6 +22,7 @@ _LINKS = {
 }
 _COUNTER = re.compile(r"n[or°º]?|num|n[uú]m[eé]ro|numm?ber|nummer|ref|issue|vol|ausgabe|[eé]di[tczç]\w+|id")
 _COPULAS = frozenset(("is", "ist", "est", "es", "è", "é"))
+_PARTICLES = frozenset("のをにがはでとへ的")  # Japanese and Chinese; no name starts or ends with one
 NEEDED = (*NAMES, "money", "address")  # as the subject or object of a verb; a date or an id never is
 
 
@@ -71,7 +73,11 @@ def runs(subjects: Sequence[Subject], share: float, phrases: bool = False) -> li
 
 
 def text(run: Sequence[Word]) -> str:
-    return "".join((" - " if word.gap else " ") * bool(at) + word.text for at, word in enumerate(run))
+    written = ""
+    for word in run:
+        space = " - " if word.gap else "" if is_unspaced(written[-1:] + word.text[0]) else " "
+        written += space + word.text if written else word.text
+    return written
 
 
 def names(run: Run) -> Iterator[str]:
@@ -106,11 +112,11 @@ def _clauses(run: Run) -> list[list[Word]]:
             del clause[links[0] :]
             ended = True
         elif not word.kind or word.kind in NEEDED:
-            if clause or word.text.casefold() not in _COPULAS:  # "(id) is your code"
+            if clause or word.text.casefold() not in _COPULAS | _PARTICLES:  # "(id) is your code"
                 clause.append(word)
         elif clause and _COUNTER.fullmatch(clause[-1].text.casefold()):  # "Invoice no (id)"
             clause.pop()
-    return clauses
+    return [clause[:-1] if clause and clause[-1].text in _PARTICLES else clause for clause in clauses]
 
 
 def _words(subject: Subject, fixed: set[str], links: Sequence[str]) -> Run:
@@ -120,14 +126,17 @@ def _words(subject: Subject, fixed: set[str], links: Sequence[str]) -> Run:
     for term in subject.terms:
         gap, end = subject.text[end : term.start], term.end
         kind = "" if term.text in fixed else term.kind
-        if words and gap in ("", "'", "’", "-", ".", " & ") and not (kind or words[-1].kind):
+        joined = words and gap in ("", "'", "’", "-", ".", " & ") and (gap or not is_unspaced(term.text))
+        if joined and not (kind or words[-1].kind):
             last = words.pop()
             words.append(Word(last.text + gap + term.text, "", last.stop and term.stop, last.gap, False))
         elif term.kind == "person" and " " not in term.text and "," in gap + subject.text[end : end + 1]:
             continue  # the reader's own name, in a greeting
         else:
             written = _placeholder(term) if kind else term.text
-            parted = bool(re.search(r"[,:;|!?()\[\]\"“„«·–—]| -|\. ", gap))
+            parted = bool(
+                re.search(r"[,:;|!?()\[\]\"“„«·–—，：；｜！？（）、。【】「」『』《》]| -|\. ", gap)
+            )
             link = written.casefold() in links and term is not subject.terms[-1]
             words.append(Word(written, kind, term.stop, parted, link))
     return tuple(words)
@@ -139,7 +148,8 @@ def _placeholder(term: Term) -> str:
 
 def _is_a_phrase(words: Run, start: int, end: int) -> bool:
     """It ends at punctuation, a preposition, a placeholder or a code such as a booking's."""
-    opens = not start or words[start].gap or (words[start].stop and not words[start].link)
+    first = words[start]
+    opens = not start or first.gap or (first.stop and not first.link and not is_unspaced(first.text))
     closes = all(w.gap or w.link or w.kind or w.text.isupper() for w in words[end : end + 1])
     return opens and (closes or words[start:end][-1].link)
 

@@ -23,7 +23,7 @@ from gspfolder.sections import Section
 from gspfolder.sections.authors import Author
 from gspfolder.sections.logits import is_from_a_project
 from gspfolder.text.lexicon import everyday_given_names, main_language
-from gspfolder.text.tokens import is_stop
+from gspfolder.text.tokens import is_spelled, is_stop
 
 
 class Namer:
@@ -135,7 +135,7 @@ def _organisation(mail: Mail) -> Iterator[str]:
         yield mail.organisation
         for word in mail.words.values():
             both = f"{mail.organisation} - {render.capital(word.text)}"
-            usual = word.in_subjects > parameters.NAME_SHARE and word.text.isalpha()
+            usual = word.in_subjects > parameters.NAME_SHARE and is_spelled(word.text)
             if usual and len(both) <= MAX_LENGTH and gist(word.text) - gist(mail.organisation):
                 yield both
 
@@ -167,7 +167,7 @@ def _subject_phrase(mail: Mail) -> Iterator[str]:
         if name and " " not in name:
             name = _with_its_factoid(mail.namer.keywords.phrase(name, mail.rows, mail.words), mail.documents)
         stems = mail.namer.corpus.preprocessor.stems.pairs(bare(name))
-        telling = frozenset(item(stem) for word, stem in stems if word.isalpha())
+        telling = frozenset(item(stem) for word, stem in stems if is_spelled(word))
         if telling and 2 * mail.precision(telling) >= parameters.NAME_PRECISION and _is_a_topic(name):
             yield name
 

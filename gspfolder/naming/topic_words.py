@@ -14,6 +14,7 @@ from gspfolder.features.documents import item
 from gspfolder.features.vectorizer import Block, feature
 from gspfolder.naming.render import capital
 from gspfolder.text.lexicon import everyday_given_names, is_ordinary, stem, zipf
+from gspfolder.text.tokens import is_spelled
 
 
 class Word(NamedTuple):
@@ -96,7 +97,7 @@ class Keywords:
         given = folded in everyday_given_names() and not is_ordinary(folded)
         person = given or self._corpus.preprocessor.is_name(word)
         known = bool(zipf(folded)) or not word.islower()
-        return word.isalpha() and known and not person and (len(word) > 2 or not word.isascii())
+        return is_spelled(word) and known and not person and len(word) > (2 if word.isascii() else 1)
 
 
 def is_everyday(word: str) -> bool:

@@ -53,6 +53,8 @@ class Explainer:
             "folder": self.names.get(folder),
             "section": self.sections.get(folder),
             "confidence": None if state.label_source else row["confidence"],
+            "need": row["need"],
+            "kind": row["kind"],
             "pattern": pattern,
             "evidence": clues,
             "journal": journal,

@@ -108,7 +108,8 @@ class _StoredMail:
             for one in stored:
                 self._note_owner(one.example.message)
             tested = [one for one in stored if self._meets_rules(one.example.message)]
-            yield from map(self._sample, tested, self.predictor.predict([t.example.message for t in tested]))
+            mail = [one.example.message for one in tested]
+            yield from map(self._sample, tested, self.predictor.predict(mail, urgent=[False] * len(mail)))
 
     def aimed_at_owner(self) -> list[Condition]:
         """A script cannot look into Sent, so it knows a reply by the host in its parent's Message-ID."""

@@ -1,4 +1,4 @@
-"""Who wrote a message, its section, and whether it asks for action."""
+"""Who wrote a message, its section, its kind, and whether it asks for action."""
 
 from enum import StrEnum
 
@@ -20,3 +20,11 @@ class Section(StrEnum):
     def is_broadcast(self) -> bool:
         """Whether its mail is the same for every reader, as against a notice about one reader's affairs."""
         return self in (Section.OFFERS, Section.NEWSLETTERS)
+
+
+class Kind(StrEnum):
+    """Sorts of mail that cut across senders, in the order of the shipped weights."""
+
+    INVOICE = "invoice"  # also receipts and bills
+    DELIVERY = "delivery"
+    TRAVEL = "travel"

@@ -6,6 +6,7 @@ from collections.abc import Sequence, Set
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import lru_cache
+from pathlib import Path
 from typing import Self
 
 from gspfolder import parameters
@@ -55,7 +56,7 @@ class Authors:
         lists = [k for k, some in posted.items() if k and _has_many_posters(some) and len(some) > tagged[k]]
         return cls(frozenset(map(hash64, robots)), frozenset(map(list_hash, lists)).union(known_lists))
 
-    def of(self, message: Message, subject: Subject) -> Author:
+    def of(self, message: Message, subject: Subject, model: Path | None = None) -> Author:
         key = list_key(message, subject)
         listed = key and (list_hash(key) in self.lists or _is_addressed_to_its_list(message))
         if listed and not message.reason:
@@ -67,9 +68,11 @@ class Authors:
         if abs(evidence) < parameters.WORDING_EVIDENCE:
             evidence += parameters.FOOTER_EVIDENCE * wording.opening(message).has_footer
             evidence += parameters.TRACKING_EVIDENCE * logits.has_a_tracking_number(message)
-            if evidence + parameters.MAX_IMPERSONAL > 0:
-                impersonal = parameters.WORDING_NEUTRAL - wording.score(message)[wording.PERSON]
-                evidence += min(impersonal, parameters.MAX_IMPERSONAL)
+            if evidence + parameters.MAX_IMPERSONAL > 0 and (model or wording.is_legible(message)):
+                personal = logits.of_wording(message, None if wording.is_legible(message) else model)[
+                    wording.PERSON
+                ]
+                evidence += min(parameters.WORDING_NEUTRAL - personal, parameters.MAX_IMPERSONAL)
         return Author.MACHINE if evidence > 0 else Author.PERSON
 
 

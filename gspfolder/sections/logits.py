@@ -1,31 +1,73 @@
-"""How likely each section is for one machine's message, from its wording and its headers."""
+"""Scores one machine's message by its words, the language model and its headers, with fitted weights."""
 
+import json
 import re
+from collections.abc import Sequence
+from functools import cache
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 
-from gspfolder import parameters
 from gspfolder.mail.message import Message, Sign
-from gspfolder.sections import wording
+from gspfolder.sections import encoder, wording
 from gspfolder.sections.wording import Scores
 
+FITTED_FILE = "verdict.json"
+_LONG_TEXT, _FOOTER = 1000, 300  # characters
 _TRACKING_NUMBER = re.compile(r"\b(?=(?:[A-Z-]{0,4}\d){10})[\dA-Z-]{11,34}\b")
 
 
-def scores(message: Message) -> Scores:
+@cache
+def fitted() -> dict[str, Any]:
+    return dict(json.loads(files(__package__).joinpath(FITTED_FILE).read_bytes()))
+
+
+def scores(message: Message, model: Path | None = None) -> Scores:
     """The wording's scores, with the evidence of the headers added to the sections' logits."""
+    total = of_wording(message, model).copy()
+    total[wording.SECTIONS] += sum(np.array(fitted()["sections"][name]) for name in header_features(message))
+    return total.astype(np.float16).astype(float)  # as the streams store them
+
+
+def header_features(message: Message) -> list[str]:
+    text = wording.URL.sub("", f"{message.text} {message.ending}")
     found = {
-        "no unsubscribe header": not message.bulk,
-        "unsubscribe header": message.bulk,
+        "long text": len(text) > _LONG_TEXT,
+        "unsubscribe line": wording.speaks_of(text[-_FOOTER:], {"unsubscribe"}),
+        "unsubscribe header" if message.bulk else "no unsubscribe header": True,
         "list header": bool(message.list_id),
         "generated": Sign.GENERATED in message.signs,
         "attachment": any(name.lower().endswith((".pdf", ".pkpass")) for name in message.attachments),
         "tracking number": has_a_tracking_number(message),
         "tracker": is_from_a_project(message) or bool(message.reason) or Sign.INVITATION in message.signs,
     }
-    total = wording.score(message).copy()
-    total[wording.SECTIONS] += np.sum([parameters.SECTION_EVIDENCE[n] for n in found if found[n]], axis=0)
-    return total
+    return [name for name in found if found[name]]
+
+
+def of_wording(message: Message, model: Path | None) -> Scores:
+    """The mean of the words' scores and the language model's, or those of the one that can read it."""
+    if model is None:
+        return wording.score(message)
+    texts = [message.subject, wording.URL.sub("", message.text or message.quoted)]
+    vector = unit(unit(encoder.encode(model, [text for text in texts if text.strip()])).sum(axis=0))
+    net = wording.shipped()
+    hidden = np.maximum(vector @ net["hidden"] + net["hidden_bias"], 0)
+    meaning: Scores = hidden @ net["output"] + net["output_bias"]
+    return (meaning + wording.score(message)) / 2 if wording.is_legible(message) else meaning
+
+
+def of_news(lines: Sequence[str], model: Path | None) -> float:
+    """How much these lines ask for action. Only so much can be read: the likeliest, or else the last."""
+    ranked = sorted(lines, key=lambda line: wording.score(Message(text=line))[wording.ACTION])
+    return float(
+        of_wording(Message(text=" ".join(sorted(ranked[-3:], key=lines.index))), model)[wording.ACTION]
+    )
+
+
+def unit(vectors: Any) -> Any:
+    return vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-9)
 
 
 def has_a_tracking_number(message: Message) -> bool:

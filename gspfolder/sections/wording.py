@@ -1,10 +1,10 @@
-"""Scores a message's wording with the shipped logistic regressions. tools/fit_sections.py fits them."""
+"""Scores a message's wording with the shipped logistic regressions. tools/fit_verdict.py fits them."""
 
 import re
 import unicodedata
 import zlib
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Set
+from collections.abc import Iterator, Set
 from functools import cache, lru_cache
 from importlib.resources import files
 from math import sqrt
@@ -15,13 +15,14 @@ from numpy.typing import NDArray
 
 from gspfolder import parameters
 from gspfolder.mail.message import Message
+from gspfolder.text.lexicon import zipf
 from gspfolder.text.tokens import words
 
 Scores = NDArray[np.float64]
 # The columns of a score. The first four are the logits of the sections of machine mail, in Section's order.
-SECTIONS, PERSON, ACTION, BOILERPLATE = slice(0, 4), 4, 5, 6
+SECTIONS, PERSON, ACTION, BOILERPLATE, KINDS = slice(0, 4), 4, 5, 6, slice(7, 10)
 NOTICES, BROADCASTS = slice(0, 2), slice(2, 4)
-COLUMNS = 7
+COLUMNS = 10
 WEIGHTS_FILE = "weights.npz"
 # The concepts that turn a usual notice into bad news. The stored streams hold one bit for each.
 TROUBLES = (
@@ -42,6 +43,8 @@ _OTHERS = (
 _SHAPES = re.compile(f"{_URL}|{_EMAIL}|{_OTHERS}")
 _SHAPES_WITHOUT_EMAIL = re.compile(rf"(?=[\d$€£#?!{_EMOJI}]|http|[A-Z-]{{1,8}}\d)(?:{_URL}|{_OTHERS})")
 _IN_EVERY_SHAPE = re.compile(rf"[\d/@?!{_EMOJI}]")
+URL = re.compile(_URL)
+_SENTENCE_END = re.compile(r"\n|(?<=[.!?]) |(?<=[。।])")
 
 
 class Opening(NamedTuple):
@@ -50,12 +53,31 @@ class Opening(NamedTuple):
 
 
 def fields(message: Message, text: str) -> Iterator[tuple[str, list[str]]]:
-    """The distinct words of the sender, the subject and the text."""
+    """The distinct words of the sender, the subject and the text. Of other languages only shapes count."""
     local, _, host = message.sender.rpartition("@")
     yield "from", distinct_words(" ".join([local, *host.split(".")[:-2]]))
     yield "name", distinct_words(message.sender_name)
-    yield "subject", distinct_words(message.subject)
-    yield "text", distinct_words(text)
+    legible = is_legible(message)
+    for field, written in (("subject", message.subject), ("text", text)):
+        yield field, [word for word in distinct_words(written) if legible or word[0] == "0"]
+
+
+@lru_cache(maxsize=4096)
+def is_legible(message: Message) -> bool:
+    """Whether most of its letters are in words of the built-in languages."""
+    found = filter(str.isalpha, words(URL.sub("", f"{message.subject} {message.text[:300]}")))
+    return sum(len(word) if zipf(word) else -len(word) for word in found) >= 0
+
+
+def lines(message: Message) -> dict[int, str]:
+    """Its distinct lines and sentences, by a 16-bit hash that leaves out their links and numbers."""
+    found: dict[int, str] = {}
+    for line in _SENTENCE_END.split(URL.sub("", f"{message.text}\n{message.ending}")):
+        every = words(line)
+        if kept := list(filter(str.isalpha, every)):
+            kept += ["0"] * ("0" in every and speaks_of(line, {"failed", "error"}))  # as in "0 errors"
+            found.setdefault(zlib.crc32(" ".join(kept).encode()) % 0xFFFF + 1, line)
+    return found
 
 
 def distinct_words(text: str) -> list[str]:
@@ -87,8 +109,8 @@ def opening(message: Message) -> Opening:
 @lru_cache(maxsize=20_000)
 def _is_boilerplate(line: str) -> tuple[bool, int]:
     found = distinct_words(line)
-    total = field_weight("text", len(found)) * sum(map(_boilerplate_score, found))
-    return bool(found) and _shipped()["bias"][BOILERPLATE] + total > parameters.BOILERPLATE_SCORE, len(found)
+    total = field_weight(len(found)) * sum(map(_boilerplate_score, found))
+    return bool(found) and shipped()["bias"][BOILERPLATE] + total > parameters.BOILERPLATE_SCORE, len(found)
 
 
 @lru_cache(maxsize=50_000)
@@ -121,9 +143,9 @@ def has_a_meaning(word: str) -> bool:
     return bool(_concepts(word))
 
 
-def troubles(message: Message) -> int:
-    """A bit for each of the TROUBLES that the opening speaks of."""
-    concepts = _concepts_in(opening(message).text)
+def troubles(text: str) -> int:
+    """A bit for each of the TROUBLES that the text speaks of."""
+    concepts = _concepts_in(text)
     return sum(1 << bit for bit, name in enumerate(TROUBLES) if name in concepts)
 
 
@@ -166,33 +188,29 @@ def strongest_words(message: Message, column: int) -> list[str]:
     return sorted((w for w in found if w.isalpha() and found[w] > 0), key=lambda word: -found[word])
 
 
-def field_weight(field: str, size: int) -> float:
-    return parameters.FIELD_WEIGHTS[field] / sqrt(max(size, 2))
+def field_weight(size: int) -> float:
+    return 1 / sqrt(max(size, 2))
 
 
 @lru_cache(maxsize=4096)
 def score(message: Message) -> Scores:
-    return _total(fields(message, opening(message).text))
-
-
-def _total(some: Iterable[tuple[str, list[str]]]) -> Scores:
-    total = _shipped()["bias"].copy()
-    for field, found in some:
+    total = shipped()["bias"].copy()
+    for field, found in fields(message, opening(message).text):
         if found:
-            total += field_weight(field, len(found)) * np.add.reduce([_word_score(field, w) for w in found])
+            total += field_weight(len(found)) * np.add.reduce([_word_score(field, w) for w in found])
     return np.asarray(total)
 
 
 @lru_cache(maxsize=50_000)
 def _word_score(field: str, word: str) -> Scores:
-    shipped, features = _shipped(), word_features(field, word)
-    known, wanted = shipped["features"], np.array(list(features), np.uint32)
+    fitted, features = shipped(), word_features(field, word)
+    known, wanted = fitted["features"], np.array(list(features), np.uint32)
     at = known[:-1].searchsorted(wanted)
     values = np.array(list(features.values())) * (known[at] == wanted)
-    return np.asarray(values @ shipped["weights"][at] * shipped["scale"])
+    return np.asarray(values @ fitted["weights"][at] * fitted["scale"])
 
 
 @cache
-def _shipped() -> dict[str, Any]:
+def shipped() -> dict[str, Any]:
     with files(__package__).joinpath(WEIGHTS_FILE).open("rb") as file:
         return dict(np.load(file))

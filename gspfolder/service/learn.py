@@ -57,6 +57,7 @@ def _follow_setup(context: CycleContext) -> None:
     with db:
         if not context.state.first_sort_done:
             folders.withdraw_proposals(db)
+        messages.reopen_verdicts(db)
         context.state.learning_setup = setup
         context.state.needs_training = True
 
@@ -121,8 +122,9 @@ def _predict(context: CycleContext) -> None:
         joining = arrivals & observed
         senders = {one.example.message.sender for one in chunk if one.example.key in joining}
         chunk += messages.load(db, messages.waiting_machine_mail(db, senders))
+        examples = [one.example for one in chunk]
         found = predictor.predict(
-            [one.example.message for one in chunk], [one.example.key in observed for one in chunk]
+            [e.message for e in examples], [e.key in observed for e in examples], [e.urgent for e in examples]
         )
         predictions = {one.example.key: p for one, p in zip(chunk, found, strict=True)}
         news = [predictions[key] for key in joining]

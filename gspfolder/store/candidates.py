@@ -1,4 +1,4 @@
-"""The mail that is bound for a folder, or that Sieve has just filed, as the hold rules see it."""
+"""The mail that is bound for a folder, needs the owner or was just filed by Sieve, for the hold rules."""
 
 from collections.abc import Iterator, Sequence, Set
 from dataclasses import replace
@@ -7,7 +7,7 @@ from sqlite3 import Row
 from typing import Any
 
 from gspfolder.filing.rules import DIGEST_SENDER, Candidate
-from gspfolder.learning.types import Attention
+from gspfolder.learning.types import NO_FOLDER, Attention
 from gspfolder.store import sent
 from gspfolder.store.database import Database, typed
 from gspfolder.store.messages import MOVABLE, unpacked
@@ -21,11 +21,13 @@ _TYPES: dict[str, Any] = {"attention": Attention, "flags": _flag_set}
 _CHOSEN = f"""
     SELECT id FROM messages INDEXED BY messages_with_prediction
     WHERE prediction IS NOT NULL AND {MOVABLE} AND NOT backlog
+    UNION ALL SELECT id FROM messages INDEXED BY messages_needing
+    WHERE attention IS NOT NULL AND prediction IS NULL AND {MOVABLE} AND NOT backlog
     UNION ALL SELECT id FROM messages WHERE sieved AND stage = 'decided'"""
 _QUERY = f"""
-    SELECT p.id AS copy_id, m.id AS message, mailbox, coalesce(folder, prediction) AS folder, confidence,
-           data, arrived, flags, read_at, attention, machine, own_list, sieved, list, recipients,
-           delivered_to, parent IN sent_ids AS replies_to_owner
+    SELECT p.id AS copy_id, m.id AS message, mailbox, coalesce(folder, prediction, {NO_FOLDER}) AS folder,
+           confidence, data, arrived, flags, read_at, attention, machine, own_list, sieved, list,
+           recipients, delivered_to, parent IN sent_ids AS replies_to_owner
     FROM ({_CHOSEN}) c CROSS JOIN messages m ON m.id = c.id
     CROSS JOIN copies p INDEXED BY copies_by_message ON p.message = m.id
     CROSS JOIN mailboxes b ON b.id = p.mailbox CROSS JOIN headers h ON h.message = m.id

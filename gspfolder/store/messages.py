@@ -5,16 +5,19 @@ undecided, and mail that leaves the server is gone.
 """
 
 import json
+import time
 import zlib
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from dataclasses import dataclass, fields, replace
+from dataclasses import asdict, dataclass, fields, replace
 from functools import partial
 from typing import NamedTuple
 
+from gspfolder.filing.rules import NOTICE_HOLD, SEEN
 from gspfolder.learning.types import Example, LabelSource, Prediction
 from gspfolder.mail.message import Message, Sign
 from gspfolder.store.database import Database, update_row
 from gspfolder.store.sent import add_real_senders, hashed
+from gspfolder.store.state import AccountState
 
 # Spelled as in the partial index, or SQLite would not use it.
 _IN_WORK = "stage IN ('unfetched', 'new', 'undecided')"
@@ -101,7 +104,7 @@ def save_text(db: Database, key: int, message: Message) -> None:
 def purge(db: Database, key: int) -> None:
     db.execute("DELETE FROM headers WHERE message = ?", (key,))
     db.execute("DELETE FROM texts WHERE message = ?", (key,))
-    update(db, key, stage="gone", prediction=None, reason=None, founder_of=None)
+    update(db, key, stage="gone", prediction=None, reason=None, founder_of=None, kind=None)
 
 
 def at_stage(db: Database, stage: str) -> list[int]:
@@ -119,10 +122,11 @@ def dirty(db: Database) -> list[int]:
 def load(db: Database, keys: Iterable[int]) -> Iterator[Stored]:
     """A message whose text is damaged is left out, and marked to be fetched again."""
     query = f"""SELECT folder, founder_of, label_source, not_folder, fresh, corrected, data, flags, arrived,
-                       {_PREDICTED} AS movable
+                       need, attention, {_PREDICTED} AS movable
                 FROM messages m JOIN texts t ON t.message = m.id
                 LEFT JOIN copies p ON p.id = (SELECT max(id) FROM copies WHERE message = m.id AND +present)
                 WHERE m.id = ?"""
+    recent, first_sort_done = time.time() - NOTICE_HOLD, AccountState(db).first_sort_done
     for key in keys:
         row = db.execute(query, (key,)).fetchone()
         if row is None:
@@ -134,10 +138,22 @@ def load(db: Database, keys: Iterable[int]) -> Iterator[Stored]:
         folder = row["founder_of"] if row["folder"] is None else row["folder"]
         ours = LabelSource.FOUNDER if folder == row["founder_of"] else LabelSource.GUESS
         label_source = None if folder is None else LabelSource(row["label_source"] or ours)
+        flags = frozenset((row["flags"] or "").split())
+        undecided = row["movable"] and row["need"] is None and (row["arrived"] or 0) > recent
         example = Example(
-            key, message, folder, label_source, row["not_folder"], bool(row["fresh"]), row["corrected"] or 0
+            *(
+                key,
+                message,
+                folder,
+                label_source,
+                row["not_folder"],
+                bool(row["fresh"]),
+                row["corrected"] or 0,
+            ),
+            urgent=bool(undecided) and (first_sort_done or SEEN not in flags),
+            dismissed=bool(row["attention"]) and label_source is LabelSource.PLACED and SEEN not in flags,
         )
-        yield Stored(example, frozenset((row["flags"] or "").split()), bool(row["movable"]))
+        yield Stored(example, flags, bool(row["movable"]))
 
 
 def note_trained(db: Database, founders: Mapping[int, int], with_backlog: bool) -> None:
@@ -151,16 +167,20 @@ def note_trained(db: Database, founders: Mapping[int, int], with_backlog: bool) 
 
 
 def save_predictions(db: Database, keys: Iterable[int], predictions: Mapping[int, Prediction]) -> None:
-    """Mail that once needed the owner goes on doing so, whatever its sender's later mail is like."""
+    """The first verdict stands, whatever the sender's later mail is like. Only the folder may change."""
     db.executemany("UPDATE messages SET stage = 'decided' WHERE id = ? AND stage != 'unfetched'", zip(keys))
     db.executemany(
-        """UPDATE messages SET prediction = ?, confidence = ?, nearest = ?, reason = ?,
-                               attention = coalesce(?, attention), machine = ?, own_list = ? WHERE id = ?""",
-        (
-            (p.folder, p.confidence, p.nearest, p.reason, p.attention, p.machine, p.own_list, key)
-            for key, p in predictions.items()
-        ),
+        """UPDATE messages SET prediction = :folder, confidence = :confidence, nearest = :nearest,
+               reason = :reason, machine = :machine, own_list = :own_list, need = coalesce(need, :need),
+               attention = coalesce(attention, iif(need IS NULL, :attention, NULL)),
+               kind = iif(need IS NULL, :kind, kind) WHERE id = :key""",
+        (asdict(prediction) | {"key": key} for key, prediction in predictions.items()),
     )
+
+
+def reopen_verdicts(db: Database) -> None:
+    """Have unfiled mail read anew. What has needed the owner goes on doing so."""
+    db.execute(f"UPDATE messages SET need = NULL WHERE {MOVABLE} AND NOT backlog")
 
 
 def predict_again(db: Database, senders: Iterable[str]) -> None:

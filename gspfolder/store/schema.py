@@ -252,4 +252,10 @@ MIGRATIONS = (
     ALTER TABLE messages ADD COLUMN sieved INTEGER NOT NULL DEFAULT 0;
     CREATE INDEX messages_sieved ON messages (id) WHERE sieved;
     """,
+    """
+    -- The rest of the verdict.
+    ALTER TABLE messages ADD COLUMN need REAL;
+    ALTER TABLE messages ADD COLUMN kind TEXT;
+    CREATE INDEX messages_needing ON messages (id) WHERE attention IS NOT NULL AND folder IS NULL;
+    """,
 )

@@ -247,7 +247,7 @@ class _Reviewer:
             corrected = move.state.label_source is LabelSource.CORRECTED or move.state.not_folder is not None
             filing_states.save(self.db, move.key, move.state, self.now if corrected else None)
             self.context.stats.corrections += corrected
-            if corrected:
+            if corrected or filing_states.load(self.db, move.key)[1]["attention"]:
                 self.context.state.needs_training = True
         if folder is not None:
             if self.folders[folder].used is None:

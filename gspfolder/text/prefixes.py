@@ -5,6 +5,7 @@ import re
 _WORDS = (
     "re|fwd?|aw|wg|antw(?:oord|ort)?|doorst|tr|r[ée]p|réf|rv|res|enc|rif|r|i|sv|vs|vb|vl|odp|pd|ynt|ilt"
     "|отв|ответ|пересл|απ|σχετ|πρθ|回复|回覆|答复|答覆|转发|轉發|轉寄|返信|転送|회신|답장|전달"
+    "|ตอบกลับ|ตอบ|ส่งต่อ"
 )
 _PREFIX = re.compile(rf"(?:{_WORDS}) ?(?:\[\d+\]|\(\d+\)|[\^*]\d+)? ?[:：] ?", re.I)
 _TAG = re.compile(r"\[[^\[\]]{1,60}\] ?")

@@ -12,13 +12,21 @@ from gspfolder.text.hashes import hash64
 MAX_WORD = 30
 CACHED_WORDS = 200_000
 
-UNSPACED = "\u3005\u3041-\u30fa\u30fc-\u30ff\u3400-\u9fff"  # Chinese and Japanese
+# The letters of Japanese, Chinese, Thai, Lao, Burmese and Khmer, which put no spaces between words.
+UNSPACED = (
+    "\u3005\u3041-\u30fa\u30fc-\u30ff\u3400-\u9fff"
+    "\u0e01-\u0e3a\u0e40-\u0e4e\u0e81-\u0ecd\u0edc-\u0edf\u1000-\u103f\u1780-\u17d3"
+)
 # Accents and vowel signs, which \w leaves out. The marks from U+2000 on mostly belong to symbols and emoji.
 MARKS = "".join(char for char in map(chr, range(0x2000)) if unicodedata.category(char).startswith("M"))
 _WORD = re.compile(rf"[\w{MARKS}]+")
 _UNSPACED_RUN = re.compile(f"[{UNSPACED}]+")
-_KATAKANA = re.compile("[\u30a1-\u30fa\u30fc]+")
-_HIRAGANA = re.compile("[\u3041-\u309f]+")
+_SPELLED = re.compile(rf"(?:[^\W\d_]|[{MARKS}])+")
+# What the stop lists lack: words in hiragana alone, and the function words of Thai and traditional Chinese.
+_FUNCTION_WORD = re.compile(
+    "[\u3041-\u309f]+|ของ|คุณ|ที่|และ|หรือ|ใน|ได้|แล้ว|การ|ความ|สำหรับ|จาก|กับ|ถึง|เป็น|มี|ให้|ไม่|จะ|ว่า|นี้|ถูก|ไหม|ครับ|ค่ะ|ๆ"
+    "|已經|關於|[我你他]們|這個?|與|為|嗎|請"
+)
 _ASCII_WORDS = bytes(code if chr(code).isalnum() else 32 for code in range(256)).lower()
 
 
@@ -31,24 +39,26 @@ def words(text: str) -> list[str]:
 
 
 def segment(run: str) -> Iterator[str]:
-    """Split Chinese or Japanese by taking the longest known word each time."""
-    chinese, japanese = lexicon.frequencies("zh"), lexicon.frequencies("ja")
-    start = 0
-    while start < len(run):
-        if loanword := _KATAKANA.match(run, start):
-            word = loanword[0]
-        else:
-            options = (run[start : start + length] for length in (4, 3, 2))
-            word = next((word for word in options if word in chinese or word in japanese), run[start])
-        yield word
-        start += len(word)
+    """Split text that has no spaces into words, by ICU's dictionaries."""
+    from icu4py.breakers import WordBreaker
+
+    return iter(WordBreaker(run, ""))
+
+
+def is_unspaced(text: str) -> bool:
+    return _UNSPACED_RUN.fullmatch(text) is not None
+
+
+def is_spelled(word: str) -> bool:
+    """Like str.isalpha, which is false for the vowel signs of Thai or Hindi."""
+    return _SPELLED.fullmatch(word) is not None
 
 
 def is_stop(word: str, language: str) -> bool:
     """Whether the fixed stop list holds a case-folded word, in a text mainly in that language."""
-    if word in lexicon.stop_words(language) or _HIRAGANA.fullmatch(word):
+    if word in lexicon.stop_words(language) or _FUNCTION_WORD.fullmatch(word):
         return True
-    return len(word) == 1 and not _UNSPACED_RUN.match(word)
+    return len(word) == 1 and not is_unspaced(word)
 
 
 class Stems:

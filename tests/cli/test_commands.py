@@ -37,7 +37,7 @@ def test_status_and_the_resting_daemon_load_none_of_the_engine(house):
         "print({'numpy', 'spacy', 'sklearn', 'mailparser', 'keyring', 'rich'} & set(sys.modules))"
     )
     out = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout
-    assert out == "test: not run yet\nLast good cycle: never\nset()\n"
+    assert out.startswith("test: not run yet\nLast good cycle: never\n") and out.endswith("\nset()\n")
 
 
 def test_shell_completion_offers_the_commands():

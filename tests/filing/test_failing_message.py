@@ -7,10 +7,10 @@ from tests import letters
 def test_a_first_sort_passes_over_a_message_that_raises(house, monkeypatch):
     author_of, bad = Authors.of, letters.message_id("orders", 3)
 
-    def failing(authors, message, subject):
+    def failing(authors, message, *rest):
         if f"<{message.message_id}>" == bad:
             raise IndexError
-        return author_of(authors, message, subject)
+        return author_of(authors, message, *rest)
 
     monkeypatch.setattr(Authors, "of", failing)
     where = house.sorted().where("orders")

@@ -3,6 +3,7 @@
 import re
 import time
 from contextlib import closing
+from dataclasses import replace
 from datetime import UTC, datetime
 from unittest import mock
 
@@ -40,6 +41,14 @@ def letter(kind, number, days_ago=0, flags=(), **headers):
     return Letter(
         letters.raw(kind, number, ({"To": LIST} if kind == "garden" else {}) | headers), flags, arrived
     )
+
+
+def unreadable(kind, number, days_ago, flags=(), **headers):
+    """In a language that the built-in words cannot read, so that it is held only while it is new."""
+    raw = letters.raw(
+        kind, number, headers | {"Subject": "Pakowanie prezentu"}, "Zamówienie zostało zapakowane."
+    )
+    return replace(letter(kind, number, days_ago, flags), raw=raw)
 
 
 def history(kind, days_ago=100, **headers):
@@ -161,7 +170,7 @@ def test_an_alarm_stays_for_thirty_days_whatever_the_waits_and_the_daemon_wakes_
 
 def test_a_hold_outlasts_later_mail_that_makes_the_message_look_routine(home, days_pass):
     def order(number, days_ago, flags=()):
-        return letter("orders", number, days_ago, flags, Subject="Gift wrapping added", **NOTICE)
+        return unreadable("orders", number, days_ago, flags, **NOTICE)
 
     days_pass(-5)
     first = order(300, 8)
@@ -185,7 +194,7 @@ def test_each_hold_has_its_reason_in_explain_plan_and_status(home):
         "from someone you have written to": letter("wedding", 100, 8),
         "an invitation": Letter(calendar, (), bounce.arrived),
         "ask you to act": letter("statements", 100, 8, Subject="Your payment is past due"),
-        "routine mail": letter("orders", 100, 8, Subject="Thank you, here is your receipt"),
+        "routine mail": unreadable("orders", 100, 8),
     }
     assert set(deliver(home, bounce, *mail.values())) == {"INBOX"}
     (plan,), (status,) = (home.command(name, "--json").json["accounts"] for name in ("plan", "status"))

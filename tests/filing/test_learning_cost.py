@@ -38,10 +38,11 @@ def test_writing_to_someone_has_their_waiting_mail_predicted_again(settled, pred
 
 def test_a_senders_other_mail_has_its_waiting_mail_predicted_again_but_lifts_no_hold(settled, predicted):
     sender = {"From": "Kiosk <no-reply@kiosk.example>"}
+    text = "Zamówienie zostało opłacone."  # the built-in words cannot read it, so it is held for being new
     settled.configure(wait="0s")
-    settled.owner.deliver(letters.raw("orders", 200, sender | {"Subject": "Your receipt 5521"}))
+    settled.owner.deliver(letters.raw("orders", 200, sender | {"Subject": "Paragon 5521"}, text))
     assert not settled.cycle().filed
-    earlier = [letters.raw("orders", n, sender | {"Subject": f"Your receipt {n}7"}) for n in range(150, 154)]
+    earlier = [letters.raw("orders", n, sender | {"Subject": f"Paragon {n}7"}, text) for n in range(150, 154)]
     settled.owner.seed(earlier, "Archive")
     predicted.clear()
     stats = settled.cycle()

@@ -6,7 +6,7 @@ import pytest
 
 from gspfolder.errors import UsageError
 from gspfolder.features import vectorizer
-from gspfolder.learning import predict
+from gspfolder.learning import predict, verdict
 from gspfolder.learning.isolation import without_failing
 from gspfolder.learning.streams import StreamEntry
 from gspfolder.sections.authors import Authors
@@ -14,7 +14,7 @@ from tests.learning.mailbox import Account, later, mail
 
 
 @pytest.mark.parametrize(
-    ("holder", "step"), [(Authors, "of"), (vectorizer, "terms"), (StreamEntry, "of"), (predict, "attention")]
+    ("holder", "step"), [(Authors, "of"), (vectorizer, "terms"), (StreamEntry, "of"), (verdict, "features")]
 )
 def test_a_message_that_raises_stays_and_the_rest_is_sorted(monkeypatch, caplog, holder, step):
     working = getattr(holder, step)

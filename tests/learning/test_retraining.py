@@ -187,7 +187,9 @@ def test_a_trainings_predictions_are_those_of_its_stored_model(account):
     predictions = account.train().trained.predictions
     messages = {example.key: example.message for example in account.examples.values()}
     assert len(predictions) == len(messages)
-    assert list(predictions.values()) == account.predictor.predict([messages[key] for key in predictions])
+    assert list(predictions.values()) == account.predictor.predict(
+        [messages[key] for key in predictions], urgent=[False] * len(predictions)
+    )
 
 
 def conversation(count, days):

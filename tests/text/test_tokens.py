@@ -57,6 +57,6 @@ def test_what_is_learned_from():
     assert [m.text for m in sample(mail, 4)] == [m.text for m in sample(mail[::-1], 4)]
 
 
-@pytest.mark.parametrize("word", ["فَاتُورَة", "שָׁלוֹם", "ຮັບເງິນ", "ငွေလွှဲ", "हिन्दी"])
+@pytest.mark.parametrize("word", ["فَاتُورَة", "שָׁלוֹם", "ເງິນ", "လွှဲ", "हिन्दी"])
 def test_vowel_signs_do_not_split_a_word(word):
     assert words(f"{word} ❤️") == [word]
