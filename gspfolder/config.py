@@ -46,6 +46,15 @@ def parse_duration(value: object) -> float:
     return sum(float(count) * _SECONDS[unit[0]] for count, unit in _DURATION_PART.findall(text))
 
 
+def parse_age(value: object) -> float | None:
+    """For archive_after. "3m" would be minutes where months were meant, so it starts at a day."""
+    if _lower(value) in ("off", "never", "no", "n") or value is False:
+        return None
+    if (seconds := parse_duration(value)) < _SECONDS["d"]:
+        raise ValueError(f'{value!r} is less than a day; write it like "30d" or "4w", or "off"')
+    return seconds
+
+
 def is_loopback(host: str) -> bool:
     try:
         return ipaddress.ip_address(host).is_loopback
@@ -96,7 +105,9 @@ def _one_wait_each(waits: object) -> object:
         raise ValueError('must be a table, such as [accounts.work.waits] with Offers = "0s" below it')
     spellings: dict[str, str] = {}
     for key, value in waits.items():
-        if key in Account.model_fields and (key in ("wait", "interval") or not str(value)[:1].isdigit()):
+        if key in Account.model_fields and (
+            key in ("wait", "interval", "archive_after") or not str(value)[:1].isdigit()
+        ):
             raise ValueError(f"{key} is a key of the account; move it above the line that ends in .waits]")
         if isinstance(value, dict):
             raise ValueError(f'write a name that has a dot in quotes, like "{key}.{next(iter(value), "")}"')
@@ -155,6 +166,7 @@ class Account(_Table):
     keep_subjects: Annotated[tuple[Phrase, ...], BeforeValidator(_listed)] = ()
     use_folders: Texts = ()
     digest: Annotated[Literal["off", "daily", "weekly"], BeforeValidator(_lower)] = "off"
+    archive_after: Annotated[float | None, BeforeValidator(parse_age)] = None
 
     @property
     def login(self) -> tuple[str, str]:

@@ -181,11 +181,11 @@ def trainings_are_shared(_trainings, monkeypatch):
     """A training is a pure function, so tests that sort the same mail on another server copy its result."""
     from gspfolder.learning import train
 
-    def shared(examples, existing, room, settings, progress, streams):
+    def shared(examples, existing, room, settings, progress, *before):
         examples = list(examples)
-        key = hashlib.sha256(repr((examples, existing, room, settings, streams)).encode()).digest()
+        key = hashlib.sha256(repr((examples, existing, room, settings, before)).encode()).digest()
         if key not in _trainings:
-            _trainings[key] = real(examples, existing, room, settings, progress, streams)
+            _trainings[key] = real(examples, existing, room, settings, progress, *before)
         return _trainings[key]
 
     real = train.train

@@ -94,8 +94,8 @@ class Household:
         return folder
 
     def tree(self):
-        """Every mailbox under the parent that can hold mail."""
-        return {folder for folder in self.owner.folders() if folder.startswith("Sorted/")}
+        """Every mailbox under the parent that can hold mail, except Muted."""
+        return {folder for folder in self.owner.folders() if folder.startswith("Sorted/")} - {"Sorted/Muted"}
 
     def sections(self):
         """The mailboxes for the sections' own mail, if they have their first names."""

@@ -21,14 +21,13 @@ from pathlib import Path
 
 import numpy as np
 from scipy.optimize import minimize
-from scipy.special import log_softmax
+from scipy.special import expit, log_softmax, logit
 from sklearn.feature_extraction import DictVectorizer
 from sklearn.linear_model import LogisticRegression
 
 from gspfolder.features.documents import Document, Preprocessor
 from gspfolder.learning import verdict
 from gspfolder.learning.streams import Match, StreamTable
-from gspfolder.learning.types import KEEP_IN_INBOX
 from gspfolder.progress import no_progress
 from gspfolder.sections import Section, logits, wording
 from gspfolder.settings import Settings
@@ -37,6 +36,7 @@ from tools.senders import Maker, Sender
 
 SENDERS = 2_000  # in each half
 HIDDEN_COST = 5
+SOFTNESS = 0.3  # logits
 C = 10
 Evidence = tuple[list[dict[str, float]], np.ndarray, np.ndarray]  # the features, the truth, the weights
 Read = list[tuple[Sender, list[Document]]]
@@ -58,11 +58,12 @@ def matches(senders: Read, model: Path) -> Iterator[tuple[Sender, Match | None, 
     """Each sender's new message among its history, with the language model and without."""
     for folder in (model, None):
         for sender, documents in senders:
-            table = StreamTable(Settings(model_dir=folder))
-            entries = table.entries_of(documents, [one is documents[-1] for one in documents])
-            if first := entries[0]:
-                first.dismissed = sender.owner == "dismissed"
-                first.moved_to = KEEP_IN_INBOX if sender.owner == "taken back" else first.moved_to
+            table = StreamTable(Settings(model_dir=folder), taught := {})
+            if sender.owner:
+                taught[documents[0].content_hash] = (0, sender.owner)
+            entries = table.entries_of(
+                documents, [one is documents[-1] or one.content_hash in taught for one in documents]
+            )
             yield sender, entries[-1] and table.with_entries(filter(None, entries)).match(entries[-1]), folder
 
 
@@ -91,7 +92,7 @@ def evidence(senders: Read, model: Path) -> Evidence:
     found, truth, weights = [], [], []
     for sender, match, folder in matches(senders, model):
         found.append(verdict.features(sender.mail[-1], match, True, folder))
-        truth.append(sender.needs and not (found[-1]["illegible"] and sender.repeats))
+        truth.append(sender.needs and not (found[-1].get("illegible") and sender.repeats))
         weights.append(sender.weight)
     return found, np.array(truth), np.array(weights)
 
@@ -101,7 +102,9 @@ def fit_need(fitting: Evidence, choosing: Evidence) -> dict[str, object]:
     model = LogisticRegression(C=C, max_iter=2000).fit(vectorizer.fit_transform(fitting[0]), *fitting[1:])
     need, (_, truth, counts) = model.predict_proba(vectorizer.transform(choosing[0]))[:, 1], choosing
     costs = counts * np.where(truth, HIDDEN_COST, 1)
-    threshold = min(np.arange(1, 50) / 100, key=lambda at: costs @ ((need >= at) != truth))
+    # The count of mistakes has several low points, so each mistake counts by how far it is on the wrong side.
+    side = np.where(truth, -1, 1) / SOFTNESS
+    threshold = min(np.arange(1, 50) / 100, key=lambda at: costs @ expit(side * (logit(need) - logit(at))))
     right = (need >= threshold) == truth
     in_sight, filed = (np.average(right[rows], weights=counts[rows]) for rows in (truth, ~truth))
     print(f"At a threshold of {threshold}: {in_sight:.3f} in sight, {filed:.3f} of the other mail filed")

@@ -9,6 +9,7 @@ import random
 from collections import defaultdict
 from dataclasses import dataclass, replace
 
+from gspfolder.learning.types import Gesture
 from gspfolder.mail.message import DAY, Message, Sign
 from gspfolder.sections import Section
 from tools.fit_wording import Row, boilerplate
@@ -32,7 +33,7 @@ class Sender:
     needs: bool = False
     section: str = ""  # of the new one, if it is a machine's
     repeats: bool = False  # the new one says nothing that the earlier ones did not
-    owner: str = ""  # what the owner did with the first: "dismissed" or "taken back"
+    owner: str = ""  # a Gesture: what the owner did with the earlier ones
     gap: int = 1  # days between its messages
     weight: float = 1  # below 1 for rare cases, of which more are made than life has
 
@@ -93,7 +94,9 @@ class Maker:
         if self.chance(0.1):
             blank = replace(blank, text=f"{blank.text}\n{self.dice.choice(self.footers)}")
         frequent = self.chance(0.15 if row["action"] == "1" else 0.5)
-        history = [self.written(blank, one) for one in templates] * self.dice.randint(1, 8 if frequent else 4)
+        lasting = frequent or self.chance(0.2 if row["action"] == "1" else 0.7)
+        times = self.dice.randint(4, 8) if lasting else self.dice.randint(1, 3)
+        history = [self.written(blank, one) for one in templates] * times
         new, case = self.written(blank, row), self.dice.random()
         made = Sender(history, repeats=case < 0.6, gap=1 if frequent else 30)
         if case < 0.2:  # a name or a product is filled in, always or just this once
@@ -110,9 +113,8 @@ class Maker:
         made.needs, made.section = row["action"] == "1", row["section"]
         made.weight = 0.25 if 0.6 <= case < 0.75 else 1
         if made.mail and self.chance(0.3 if templates[0]["action"] == "1" else 0.04):
-            made.owner = "dismissed" if templates[0]["action"] == "1" else "taken back"
-            if made.repeats:
-                made.needs = made.owner == "taken back" and self.chance(0.6)
+            made.owner = Gesture.RELEASE if templates[0]["action"] == "1" else Gesture.HOLD
+            made.needs = made.owner is Gesture.HOLD if made.repeats else made.needs
         made.weight *= 0.4 if frequent and made.needs else 1  # what comes every day seldom matters
         made.mail.append(new)
         return made

@@ -1,15 +1,16 @@
 """The plan, and what the folders are called, as they follow from the store."""
 
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from difflib import get_close_matches
 
 from gspfolder.account.job import Job
 from gspfolder.errors import NoSuchFolder
 from gspfolder.filing import waits
 from gspfolder.filing.folders import GENERAL, Folder, Mode, keyword_for
-from gspfolder.filing.plan import Plan, make_plan
-from gspfolder.filing.rules import Rules
+from gspfolder.filing.plan import Plan, make_plan, with_archiving
+from gspfolder.filing.rules import FROM_A_PERSON, NOTICE_HOLD, Candidate, Hold, Rules, attention
+from gspfolder.learning.types import Attention
 from gspfolder.store import candidates, folders, journal, mailboxes
 from gspfolder.store.database import Database
 from gspfolder.store.journal import Phase
@@ -19,7 +20,8 @@ from gspfolder.store.state import AccountState
 def current_rules(db: Database, job: Job, mode: Mode) -> Rules:
     account = job.account
     by_folder = waits.by_folder(account.waits, folders.load(db).values(), parent_path(db, job))
-    return Rules(mode, account.wait, account.keep, account.keep_subjects, by_folder)
+    muted, kept = folders.muted(db), (account.keep, account.keep_subjects)
+    return Rules(mode, account.wait, *kept, by_folder, muted.id if muted else None, account.archive_after)
 
 
 def unknown_waits(db: Database, job: Job, paths: Iterable[str] = ()) -> list[str]:
@@ -27,9 +29,34 @@ def unknown_waits(db: Database, job: Job, paths: Iterable[str] = ()) -> list[str
 
 
 def current_plan(db: Database, job: Job, mode: Mode) -> Plan:
+    def mail(chosen: str) -> Iterator[Candidate]:
+        return (
+            one for one in candidates.load(db, job.account.username, chosen) if one.message not in in_doubt
+        )
+
     in_doubt = journal.messages_in_doubt(db, Phase.OPEN, Phase.DELETING)
-    mail = (one for one in candidates.load(db, job.account.username) if one.message not in in_doubt)
-    return make_plan(mail, folders.load(db), current_rules(db, job, mode), time.time())
+    rules, now = current_rules(db, job, mode), time.time()
+    plan = make_plan(mail(candidates.TO_FILE), folders.load(db), rules, now)
+    if rules.archive_after is None or not (inbox := mailboxes.by_name(db).get("INBOX")):
+        return plan
+    return with_archiving(
+        plan, (one for one in mail(candidates.TO_ARCHIVE) if one.mailbox == inbox.id), rules, now
+    )
+
+
+def needing_the_owner(db: Database, job: Job) -> list[tuple[Candidate, Hold]]:
+    """The most pressing first: people, then by likelihood. Mail that has lain for a month comes last."""
+    rules, now, found = current_rules(db, job, AccountState(db).mode), time.time(), {}
+    for one in candidates.load(db, job.account.username, candidates.UNREAD):
+        if why := attention(one, rules, now):
+            by_person = not one.machine or one.attention is Attention.PERSON or one.replies_to_owner
+            urgency = 2 + (why.need != FROM_A_PERSON) if by_person else one.likelihood or 0
+            found[one.message] = (
+                (now < one.arrived + NOTICE_HOLD, urgency, one.arrived, one.message),
+                one,
+                why,
+            )
+    return [(one, why) for _, one, why in sorted(found.values(), reverse=True)]
 
 
 def parent_path(db: Database, job: Job) -> str:

@@ -6,18 +6,18 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 from gspfolder.account.context import CycleContext
-from gspfolder.apply.folders import ensure_folder
+from gspfolder.apply.folders import ensure_archive, ensure_folder, ensure_muted
 from gspfolder.apply.recover import Answer, WriteResult, reconcile
 from gspfolder.apply.verify import Flags, confirmed, uids_of
 from gspfolder.errors import GspfolderError
 from gspfolder.filing.folders import Mode
 from gspfolder.filing.plan import Filing, Plan
-from gspfolder.filing.rules import SEEN, Candidate, comes_back, hold
+from gspfolder.filing.rules import SEEN, Candidate, comes_back, hold, hold_from_archive
 from gspfolder.imap import access, quirks, writers
 from gspfolder.imap.failures import OverLimit
 from gspfolder.imap.server import BATCH, Refused
 from gspfolder.progress import FILING
-from gspfolder.store import journal, mailboxes, messages, mirror
+from gspfolder.store import folders, journal, mailboxes, messages, mirror
 from gspfolder.store.journal import Action, Entry, Item, Phase
 from gspfolder.store.mirror import Copy
 
@@ -37,23 +37,21 @@ class Refusals:
 
 def apply(context: CycleContext, plan: Plan) -> None:
     total, refusals = sum(len(filing.mail) for filing in plan.filings), Refusals()
-    _bring_back(context, plan.coming_back, Refusals())
     for filing in plan.filings:
         with context.continue_on_refusal():
             _file(context, filing, total, refusals)
+            advertising = filing.folder.section and filing.folder.section.is_broadcast
+            if advertising and filing.mode is not Mode.KEYWORDS and not context.state.paused:
+                ensure_muted(context)
+    with context.continue_on_refusal():
+        _archive(context, plan.archiving, refusals)
 
 
 def _file(context: CycleContext, filing: Filing, total: int, refusals: Refusals) -> None:
     db, rules = context.db, context.rules
     if filing.mode is Mode.FOLDERS:
         access.require_moving(context.server)
-    mail = {one.copy_id: one for one in filing.mail}
-
-    def still_wanted(item: Item, flags: frozenset[str]) -> bool:
-        one = mail[item.copy_id]
-        one = replace(one, flags=flags, read_at=time.time() if SEEN in flags - one.flags else one.read_at)
-        return hold(one, filing.mode, rules, time.time()) is None
-
+    still_wanted = _unless_held(filing.mail, lambda one: hold(one, filing.mode, rules, time.time()))
     by_source = defaultdict(list)
     for one in filing.mail:
         by_source[one.mailbox].append(Item(one.copy_id, one.message, one.confidence))
@@ -72,6 +70,39 @@ def _file(context: CycleContext, filing: Filing, total: int, refusals: Refusals)
                 action = _ACTIONS[filing.mode]
                 entry = Entry(0, context.began, 0, action, False, folder.id, source, target, name)
                 write_batch(context, entry, items[start : start + BATCH], still_wanted, refusals)
+
+
+def _archive(context: CycleContext, mail: Sequence[Candidate], refusals: Refusals) -> None:
+    db, rules = context.db, context.rules
+    still_wanted = _unless_held(mail, lambda one: hold_from_archive(one, rules, time.time()))
+    for start in range(0, len(mail), BATCH):
+        context.progress("Archiving", start, len(mail))
+        if context.state.paused:
+            return
+        access.require_moving(context.server)
+        access.require_round_trip(context.server, "INBOX")
+        archive = ensure_archive(context)
+        folder = next(
+            (one.id for one, mailbox in folders.with_mailboxes(db) if mailbox.id == archive.id), None
+        )
+        entry = Entry(
+            0, context.began, 0, Action.MOVE, False, folder, mail[0].mailbox, archive.id, archive.name
+        )
+        items = [Item(one.copy_id, one.message) for one in mail[start : start + BATCH]]
+        write_batch(context, entry, items, still_wanted, refusals)
+
+
+def _unless_held(mail: Sequence[Candidate], held: Callable[[Candidate], object]) -> StillWanted:
+    """Asks the hold rules again, with the flags that a message has just before the write."""
+    by_copy = {one.copy_id: one for one in mail}
+
+    def still_wanted(item: Item, flags: frozenset[str]) -> bool:
+        one = by_copy[item.copy_id]
+        return not held(
+            replace(one, flags=flags, read_at=time.time() if SEEN in flags - one.flags else one.read_at)
+        )
+
+    return still_wanted
 
 
 def write_batch(
@@ -193,16 +224,12 @@ def _unconfirmed(context: CycleContext, entry: Entry, failed: int) -> GspfolderE
     return GspfolderError(f"{what}. The originals were kept. Filing is paused until `gspfolder resume`.")
 
 
-def _bring_back(context: CycleContext, mail: Sequence[Candidate], refusals: Refusals) -> None:
+def bring_back(context: CycleContext, mail: Sequence[Candidate]) -> None:
     """To the inbox, from where the Sieve script has filed it."""
     with context.db as db:
         messages.accept_sieved(db, {one.message for one in mail})
-    rules, boxes = context.rules, mailboxes.by_name(db)
-    by_copy = {one.copy_id: one for one in mail}
-
-    def still_wanted(item: Item, flags: frozenset[str]) -> bool:
-        return comes_back(replace(by_copy[item.copy_id], flags=flags), rules, time.time())
-
+    rules, boxes, refusals = context.rules, mailboxes.by_name(db), Refusals()
+    still_wanted = _unless_held(mail, lambda one: not comes_back(one, rules, time.time()))
     for one in mail if "INBOX" in boxes and not context.state.paused else ():
         route = one.folder, one.mailbox, boxes["INBOX"].id, "INBOX"
         entry = Entry(0, context.began, 0, Action.MOVE, True, *route)

@@ -12,6 +12,8 @@ from gspfolder.imap.layout import Layout
 from gspfolder.imap.server import Refused
 from gspfolder.store import folders, journal, mailboxes
 from gspfolder.store.journal import Action, Entry
+from gspfolder.store.mailboxes import Mailbox
+from gspfolder.sync.messages import reopen
 from gspfolder.sync.sections import level_of
 
 LONG_NAME = 150  # bytes; servers allow 225 or more, and a temporary name must fit too
@@ -31,6 +33,26 @@ def ensure_folder(context: CycleContext, folder: Folder, mode: Mode) -> Folder:
             folders.bind(db, folder.id, keyword=keyword)
         context.stats.created += 1
     return folders.load(db)[folder.id]
+
+
+def ensure_muted(context: CycleContext) -> None:
+    with context.db as db:
+        muted = folders.propose_muted(db)
+    if muted:
+        create_folder(context, muted.levels, muted.id)
+
+
+def ensure_archive(context: CycleContext) -> Mailbox:
+    """Unless the Archive is watched or a folder, the mirror takes in only what comes there from now on."""
+    db, name = context.db, context.layout.archive_target()
+    if name not in context.layout.selectable:
+        _create(context, name, None)
+    mailbox, selected = reopen(context, mailboxes.by_name(db)[name].id)
+    mirrored = mailbox.watched or name in context.layout.own()
+    if not mirrored and mailbox.id not in journal.mailboxes_in_doubt(db):
+        with db:
+            mailboxes.update(db, mailbox.id, next_uid=selected.next_uid or mailbox.next_uid)
+    return mailbox
 
 
 def _ensure_mailbox(context: CycleContext, folder: Folder) -> None:

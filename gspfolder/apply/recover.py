@@ -168,9 +168,10 @@ def _note_done(context: CycleContext, entry: Entry, item: Item, destination: int
     if entry.action is Action.MOVE and moved:
         mirror.remove(context.db, item.copy_id)
     if entry.undoing:
-        messages.note_undone(context.db, item.message)
+        messages.note_undone(context.db, item.message, entry.target if entry.action is Action.MOVE else None)
     else:
-        messages.update(context.db, item.message, folder=entry.folder, label_source=None, prediction=None)
+        filed = {"folder": entry.folder, "label_source": None, "prediction": None, "requested": None}
+        messages.update(context.db, item.message, **filed)
 
 
 def _finish_move(

@@ -93,9 +93,12 @@ def unclaimed(context: CycleContext, entry: Entry, message: int) -> list[Copy]:
 
 def catch_up_on_target(context: CycleContext, entry: Entry) -> bool:
     """Record what has arrived in the target. False if it holds mail that could not be listed."""
-    if entry.target is None or not mailboxes.get(context.db, entry.target).listed:
+    if entry.target is None or not (target := mailboxes.get(context.db, entry.target)).listed:
         return True
-    return catch_up(context, entry.target).exists <= mirror.count(context.db, entry.target)
+    exists = catch_up(context, target.id).exists
+    if entry.folder is None and not entry.undoing:  # the Archive's older mail is not mirrored
+        return not context.server.withheld[target.name]
+    return exists <= mirror.count(context.db, target.id)
 
 
 def arrivals(

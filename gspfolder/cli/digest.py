@@ -49,6 +49,8 @@ def _as_json(found: Digest) -> dict[str, object]:
         "since": found.since,
         "held": [{**mail_json(c.mail), "arrived": c.arrived, "reason": h.reason} for c, h in found.held],
         "problems": found.problems,
+        "choices": found.choices,
+        "never_read": list(map(asdict, found.never_read)),
         "filed": found.filed,
         "unread": [{"folder": f.title, "messages": list(map(mail_json, f.mail))} for f in found.unread],
         "new_folders": found.new_folders,

@@ -12,6 +12,7 @@ from gspfolder.cli.login import store_secret
 from gspfolder.cli.model import try_fetching
 from gspfolder.cli.output import count, progress, say
 from gspfolder.cli.plan import dry_cycle
+from gspfolder.config import parse_age
 from gspfolder.daemon import systemd
 from gspfolder.errors import GspfolderError, SignInRefused, UsageError
 
@@ -38,6 +39,7 @@ def init(
     reject: Annotated[Texts, option("NAME", "Leave its mail in the inbox.")] = None,
     merge: Annotated[Texts, option("A=B", "File folder A's mail into B.")] = None,
     digest: Annotated[Text, option("WHEN", "Get a digest: daily, weekly or off.")] = None,
+    archive_after: Annotated[Text, option("AGE", "Archive read mail that has no folder, as in 30d.")] = None,
     service: Annotated[bool, flag("--service", "Install and start the systemd unit.")] = False,
     no_model: Annotated[bool, flag("--no-model", "Do not fetch the language model.")] = False,
     yes: YesOption = False,
@@ -52,6 +54,8 @@ def init(
 
     if digest and (digest := digest.strip().casefold()) not in _PERIODS:
         raise UsageError(f'The digest is daily, weekly or off, not "{digest}".')
+    if archive_after and (mistake := _mistake_in(archive_after)):
+        raise UsageError(f"--archive-after: {mistake}.")
     path = invocation(ctx).config_path()
     given = init_account.Given(address, account, host, port, security, username, ca_file, command, client_id)
     job, text = init_account.choose(path, given, ask=not yes)
@@ -68,6 +72,8 @@ def init(
     init_folders.review(job, rename or [], merge or [], reject or [], ask=not yes)
     if digest := digest or _offer_digest(job, ask=not yes):
         config_edit.save(path, config_edit.with_setting(path, job.name, "digest", digest))
+    if age := archive_after or _offer_archiving(job, ask=not yes):
+        config_edit.save(path, config_edit.with_setting(path, job.name, "archive_after", age))
     _offer_service(path, service, ask=not yes)
 
 
@@ -117,6 +123,27 @@ def _offer_digest(job: Job, ask: bool) -> str | None:
             answer := {"y": "daily", "yes": "daily", "n": "off", "no": "off"}.get(answer, answer)
         ) in _PERIODS:
             return None if answer == "off" else str(answer)
+    return None
+
+
+def _offer_archiving(job: Job, ask: bool) -> str | None:
+    if job.account.archive_after:
+        return None
+    say()
+    say("Read mail that fits no folder stays in your inbox, unless it may go to the Archive at some age.")
+    if not ask:
+        say("To allow that, add --archive-after 30d.")
+        return None
+    while mistake := _mistake_in(age := typer.prompt("Archive after (such as 30d, or off)", default="off")):
+        say(f"{mistake}.")
+    return str(age).strip() if parse_age(age) else None
+
+
+def _mistake_in(age: str) -> ValueError | None:
+    try:
+        parse_age(age)
+    except ValueError as mistake:
+        return mistake
     return None
 
 

@@ -22,8 +22,8 @@ app = typer.Typer(
 )
 
 # Each is a function in the module of its name, unless the module is given.
-_COMMANDS = """demo init login model check plan run status log digest explain report sieve undo pause
-    pause.resume forget cluster evaluate words"""
+_COMMANDS = """demo init login model check plan run status log digest senders explain report sieve
+    undo pause pause.resume forget cluster evaluate words"""
 for path in (name.split(".") for name in _COMMANDS.split()):
     app.command()(getattr(import_module(f"gspfolder.cli.{path[0]}"), path[-1]))
 

@@ -17,7 +17,14 @@ from gspfolder.logs import LoggedProgress, printable
 from gspfolder.progress import Progress
 
 SAMPLES = 2
-_TIMES = ("time", "arrived", "until", "since", "last_good_cycle")  # the JSON fields that hold a moment
+_TIMES = (
+    "time",
+    "arrived",
+    "until",
+    "since",
+    "last",
+    "last_good_cycle",
+)  # the JSON fields that hold a moment
 T = TypeVar("T")
 
 

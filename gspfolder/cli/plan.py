@@ -96,5 +96,6 @@ def _as_json(view: Overview) -> dict[str, object]:
         }
         for one, why in view.plan.held
     ]
+    archiving = [mail_json(one.mail) for one in view.plan.archiving]
     account = {"name": view.name, "mode": view.mode, "paused": view.paused}
-    return account | {"folders": folders, "held": held, "staying": view.staying}
+    return account | {"folders": folders, "held": held, "archiving": archiving, "staying": view.staying}

@@ -70,6 +70,8 @@ def _show(view: Overview) -> None:
 def show_staying(view: Overview) -> None:
     if view.plan.coming_back:
         say(f"The next cycle brings back {count(len(view.plan.coming_back), 'message')} that Sieve filed.")
+    if view.plan.archiving:
+        say(f"The next cycle moves {count(len(view.plan.archiving), 'read message')} to the Archive.")
     if view.staying:
         say()
         table(("Staying", "Because"), ((size, reason) for reason, size in view.staying.most_common()))

@@ -13,6 +13,7 @@ DORMANT_AFTER = 180 * DAY
 MAX_KEYWORDS = 15  # Maildir has 26 slots, never reused, and the owner needs some too
 KEYWORD_LENGTH = 50  # Dovecot's limit
 GENERAL = "General"  # the child that takes a section's own mail where it cannot hold both mail and folders
+MUTED = "Muted"
 SECTIONS_WITH_MAIL = frozenset(Section) - {Section.CONVERSATIONS}
 
 
@@ -27,7 +28,7 @@ class State(StrEnum):
     ACTIVE = "active"
     UNDONE = "undone"  # `undo --folder`: takes no mail until `resume --refile`
     DELETED = "deleted"
-    DISSOLVED = "dissolved"  # deleted along with its section, or merged into it; the section takes its mail
+    DISSOLVED = "dissolved"  # deleted, or merged into its section; the section takes its mail
 
     @property
     def is_gone(self) -> bool:
@@ -38,6 +39,12 @@ class Origin(StrEnum):
     MADE = "made"
     ADOPTED = "adopted"  # found under the parent
     OWN = "own"  # matched by use_folders
+
+
+class Purpose(StrEnum):
+    """What a folder is for, unless it takes mail that is like its own."""
+
+    MUTED = "muted"
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,6 +63,8 @@ class Folder:
     section: Section | None = None  # the one it lies in, or the one it is
     is_section: bool = False
     section_name: str | None = None  # what that section is called now
+    purpose: Purpose | None = None
+    asked_as: str | None = None  # its name when its purpose was found
 
     @property
     def levels(self) -> list[str]:
@@ -80,7 +89,7 @@ class Folder:
 def room(folders: Iterable[Folder], max_folders: int, mode: Mode, now: float) -> int:
     """How many new folders may still be made."""
     ours = [folder for folder in folders if folder.origin is not Origin.OWN]
-    live = [folder for folder in ours if not folder.state.is_gone and not folder.is_section]
+    live = [f for f in ours if not (f.state.is_gone or f.is_section or f.purpose)]
     free = max_folders - sum(f.used is not None and now - f.used < DORMANT_AFTER for f in live)
     if mode is Mode.KEYWORDS:
         reserved = SECTIONS_WITH_MAIL - {f.section for f in ours if f.is_section and f.keyword}

@@ -6,7 +6,16 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 
 from gspfolder.filing.folders import Folder, Mode, closed_reason, stand_ins
-from gspfolder.filing.rules import Candidate, Hold, Rules, comes_back, hold
+from gspfolder.filing.rules import (
+    DIGEST_SENDER,
+    SEEN,
+    Candidate,
+    Hold,
+    Rules,
+    comes_back,
+    hold,
+    hold_from_archive,
+)
 from gspfolder.learning.types import NO_FOLDER
 
 
@@ -24,6 +33,7 @@ class Plan:
     filings: tuple[Filing, ...] = ()
     held: tuple[tuple[Candidate, Hold], ...] = ()
     coming_back: tuple[Candidate, ...] = ()  # to the inbox, from where the Sieve script filed them
+    archiving: tuple[Candidate, ...] = ()
 
     @property
     def next_due(self) -> float:
@@ -33,24 +43,35 @@ class Plan:
 def make_plan(
     candidates: Iterable[Candidate], folders: Mapping[int, Folder], rules: Rules, now: float
 ) -> Plan:
-    by_folder, instead = defaultdict(list), stand_ins(folders.values(), rules.mode)
-    coming_back = []
+    groups, instead = defaultdict(list), stand_ins(folders.values(), rules.mode)
+    filings, held, coming_back = [], [], []
     for one in candidates:
         if one.sieved:
             coming_back += [one] * comes_back(one, rules, now)
-        elif one.folder in instead:
-            by_folder[instead[one.folder]].append(replace(one, folder=instead[one.folder], own_list=False))
+        elif one.folder == NO_FOLDER:
+            if (needed := hold(one, rules.mode, rules, now)) and needed.needs_owner:
+                held.append((one, replace(needed, until=math.inf)))
         else:
-            by_folder[one.folder].append(one)
-    homeless = ((one, hold(one, rules.mode, rules, now)) for one in by_folder.pop(NO_FOLDER, ()))
-    filings, held = [], [(one, replace(why, until=math.inf)) for one, why in homeless if why and why.need]
-    for folder_id, mail in by_folder.items():
-        folder = folders[folder_id]
-        mode = folder.mode(rules.mode)
-        why = closed_reason(folder, folders.values(), rules.mode)
+            routed = (
+                replace(one, folder=instead[one.folder], own_list=False) if one.folder in instead else one
+            )
+            mode = folders[routed.folder].mode(rules.mode)
+            # A label alone would leave it in the inbox.
+            leaves = mode is Mode.LABELS and (one.folder == rules.muted or one.mail.sender == DIGEST_SENDER)
+            groups[routed.folder, Mode.FOLDERS if leaves else mode].append(routed)
+    for (folder, mode), mail in groups.items():
+        why = closed_reason(folders[folder], folders.values(), rules.mode)
         holds = [(one, Hold(why) if why else hold(one, mode, rules, now)) for one in mail]
         held += [(one, reason) for one, reason in holds if reason]
         if due := tuple(one for one, reason in holds if reason is None):
-            filings.append(Filing(folder, mode, due))
+            filings.append(Filing(folders[folder], mode, due))
     filings.sort(key=lambda filing: (-len(filing.mail), filing.folder.id))
     return Plan(tuple(filings), tuple(held), tuple(coming_back))
+
+
+def with_archiving(plan: Plan, without_folder: Iterable[Candidate], rules: Rules, now: float) -> Plan:
+    holds = {one: hold_from_archive(one, rules, now) for one in without_folder if SEEN in one.flags}
+    copies = {one.copy_id for one in holds}
+    held = [pair for pair in plan.held if pair[0].copy_id not in copies]
+    held += [(one, why) for one, why in holds.items() if why]
+    return replace(plan, held=tuple(held), archiving=tuple(one for one in holds if not holds[one]))

@@ -14,9 +14,11 @@ from gspfolder.mail.message import DAY, Message, Sign
 
 # The digest is known by its sender alone, so also after a lost store. An imitation only stays in the inbox.
 DIGEST_SENDER = "digest@gspfolder.invalid"
-UNREAD_FACTOR = 7
+LONG_WAIT = 7  # times the wait, for unread mail and for opened mail that needs the owner
 NOTICE_HOLD = 30 * DAY
 SEEN, FLAGGED, DRAFT, DELETED = "\\seen", "\\flagged", "\\draft", "\\deleted"
+ANSWERED = "\\answered"
+FROM_A_PERSON = "from a person"
 
 # Keywords that say what a flag says: Thunderbird's Important, To Do and Later, and words for those.
 _TAG = re.compile(
@@ -28,13 +30,13 @@ _TAG = re.compile(
 
 @dataclass(frozen=True, slots=True)
 class Candidate:
-    """One copy of an unfiled message in a watched mailbox, with the folder predicted for it."""
+    """One copy of a message, with the folder that it is bound for."""
 
     mail: Message  # without its text
     copy_id: int = 0
     message: int = 0
     mailbox: int = 0
-    folder: int = 0
+    folder: int = 0  # or NO_FOLDER
     confidence: float = 0
     arrived: float = 0
     flags: frozenset[str] = frozenset()  # in lower case
@@ -45,6 +47,12 @@ class Candidate:
     replies_to_owner: bool = False  # its parent is in Sent
     addressed_to_owner: bool = False  # a list post whose author put the owner into To or Cc
     sieved: bool = False  # instead it lies in `folder` already, where the Sieve script has put it
+    likelihood: float | None = None  # that it needs the owner
+    doubt: str | None = None  # why its folder is only a guess
+    personal: bool = False  # a person wrote it, and not to a list
+    answered: bool = False  # a reply to it is in Sent
+    requested: bool = False  # it is an old digest, or a folder of the owner's making asks for it
+    filed: bool = False  # it has another folder already
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,6 +62,8 @@ class Rules:
     keep: tuple[str, ...] = ()
     keep_subjects: tuple[str, ...] = ()
     waits: Mapping[int, float] = field(default_factory=dict)  # by folder, where the config gives one
+    muted: int | None = None  # the folder
+    archive_after: float | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -110,6 +120,7 @@ NEEDS = (
     Need("not this sender's routine mail", lambda one: one.attention == Attention.UNUSUAL),
     Need("from a person who is trying to reach you", lambda one: one.attention == Attention.PERSON),
     Need("like mail that you moved back to the inbox", lambda one: one.attention == Attention.TAKEN_BACK),
+    Need(FROM_A_PERSON, lambda one: one.personal and one.requested and not one.filed, for_good=True),
 )
 
 
@@ -120,17 +131,40 @@ def exclusion_reason(mail: Message, flags: Set[str], rules: Rules) -> str | None
 def hold(one: Candidate, mode: Mode, rules: Rules, now: float) -> Hold | None:
     """Why the message stays for now, or None if it is filed."""
     # Lists break signatures, so a post that failed DMARC may still go to its list's folder.
-    excused = one.mail.dmarc_failed and one.own_list
-    mail = replace(one.mail, dmarc_failed=False) if excused else one.mail
+    excused, old_digest = one.mail.dmarc_failed and one.own_list, one.mail.sender == DIGEST_SENDER
+    mail = Message() if old_digest else replace(one.mail, dmarc_failed=False) if excused else one.mail
     if reason := exclusion_reason(mail, one.flags, rules):
         return Hold(reason)
+    muted = one.folder == rules.muted
+    unsure = one.doubt and SEEN not in one.flags and not (muted or one.requested)
+    doubt = Hold(f"it is unread and {one.doubt}") if unsure else None
     if mode is not Mode.FOLDERS:
-        return None  # labels and keywords hide nothing
+        return doubt  # labels and keywords hide nothing
     if FLAGGED in one.flags:
         return Hold("it is flagged")
     if any(map(_is_tag, one.flags)):
         return Hold("you tagged it as important or to do")
-    return _while_needed(one, now) or _wait(one, rules, now)
+    if old_digest or (muted and one.personal):
+        return None
+    return _while_needed(one, now) or doubt or (None if muted else _wait(one, rules, now))
+
+
+def hold_from_archive(one: Candidate, rules: Rules, now: float) -> Hold | None:
+    """For mail that has no folder."""
+    if SEEN not in one.flags:
+        return Hold("it is unread")
+    due = one.arrived + (rules.archive_after or 0)
+    young = Hold("no folder fits it, and it is not old enough for the Archive", due) if due > now else None
+    return hold(one, Mode.FOLDERS, rules, now) or young
+
+
+def attention(one: Candidate, rules: Rules, now: float) -> Hold | None:
+    """Why unread inbox mail is worth the owner's look, in any mode and whether or not it is held."""
+    if DELETED in one.flags or _is_junk(one.flags) or (one.folder == rules.muted and one.personal):
+        return None
+    recent = one.personal and not one.mail.dmarc_failed and now < one.arrived + NOTICE_HOLD
+    letter = Hold(f"it is unread and {FROM_A_PERSON}", need=FROM_A_PERSON) if recent else None
+    return _while_needed(one, now) or letter
 
 
 def comes_back(one: Candidate, rules: Rules, now: float) -> bool:
@@ -153,14 +187,21 @@ def _while_needed(one: Candidate, now: float) -> Hold | None:
 
 def _wait(one: Candidate, rules: Rules, now: float) -> Hold | None:
     wait, since = rules.waits.get(one.folder, rules.wait), one.arrived
-    if SEEN in one.flags and one.read_at is not None:
+    if (
+        SEEN in one.flags
+        and need(replace(one, requested=False))
+        and not (one.answered or ANSWERED in one.flags)
+    ):
+        reason, wait = "it needed you, and you opened it only recently", wait * LONG_WAIT
+        since = min(one.read_at or since, now)
+    elif SEEN in one.flags and one.read_at is not None:
         reason, since = "you read it only recently", min(one.read_at, now)
     elif one.own_list and one.folder not in rules.waits:
         return None
     elif SEEN in one.flags or one.mail.bulk or one.own_list:
         reason = "it is still recent"
     else:
-        reason, wait = "it is unread and still recent", wait * UNREAD_FACTOR
+        reason, wait = "it is unread and still recent", wait * LONG_WAIT
     return Hold(reason, since + wait) if wait and since + wait > now else None
 
 

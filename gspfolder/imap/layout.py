@@ -136,6 +136,18 @@ class Layout:
                     dated.append(name)
         return whole + dated[-DATED_ARCHIVES:]
 
+    def archive_target(self) -> str:
+        """Where archive_after puts mail. On Gmail that is a label, since no move leads out of All Mail."""
+        if self._archive == "\\all":
+            return self.resolve(quirks.GMAIL_ARCHIVED)
+        found = (name for name in self.selectable if self.special(name) == self._archive)
+        own = [name for name in found if not (self.shared(name) or self.under_parent(name))]
+        return min(
+            own,
+            key=lambda name: (self._archive not in self.listed[name].attributes, len(name)),
+            default=self.resolve("Archive"),
+        )
+
     def watched(self) -> list[str]:
         """Those that exist. One that is missing must not stop the others."""
         names = list(dict.fromkeys(self.resolve(written) for written in self._account.watch))

@@ -54,6 +54,7 @@ def can_expunge(capabilities: Collection[str]) -> bool:
 # Mailboxes
 
 GMAIL_MAILBOXES = ("[Gmail]/", "[Google Mail]/")
+GMAIL_ARCHIVED = "Archived"
 
 # Proton Bridge takes new mailboxes only under these two. A move to a label leaves the original in place.
 PROTON_FOLDERS, PROTON_LABELS = "Folders", "Labels"

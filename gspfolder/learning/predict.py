@@ -18,17 +18,28 @@ from gspfolder.learning.classifier import Guess
 from gspfolder.learning.isolation import without_failing
 from gspfolder.learning.model import Model
 from gspfolder.learning.streams import Match, StreamTable
-from gspfolder.learning.types import CLOSED, KEEP_IN_INBOX, NO_FOLDER, TAKEN_BACK, UNLABELLED, Prediction
+from gspfolder.learning.types import (
+    CLOSED,
+    KEEP_IN_INBOX,
+    NO_FOLDER,
+    NO_LESSONS,
+    NO_SECTION,
+    STRANGER,
+    TAKEN_BACK,
+    UNLABELLED,
+    Gesture,
+    Lessons,
+    Prediction,
+)
 from gspfolder.mail.message import Message
 from gspfolder.sections import Section
 from gspfolder.sections.authors import Author
 from gspfolder.settings import Settings
+from gspfolder.text.hashes import hash64
 
 UNLIKE = "it is not like the mail in any folder"
 UNSURE = "no one folder clearly fits it"
-NO_SECTION = "no one section clearly fits it"
 THREAD = "the rest of its thread has no folder"
-STRANGER = "the nearest folder holds only one sender's or list's mail, and this comes from elsewhere"
 FAILED = "gspfolder ran into an error while reading it"
 
 
@@ -38,8 +49,10 @@ class Predictor:
         self.needs_a_folder = False  # a stream without a folder has grown large enough for one
 
     @classmethod
-    def from_bytes(cls, model: bytes, streams: bytes | None, settings: Settings) -> Self:
-        return cls(Model.from_bytes(model, settings), StreamTable.from_bytes(streams, settings))
+    def from_bytes(
+        cls, model: bytes, streams: bytes | None, settings: Settings, lessons: Lessons = NO_LESSONS
+    ) -> Self:
+        return cls(Model.from_bytes(model, settings), StreamTable.from_bytes(streams, settings, lessons))
 
     def predict(
         self, messages: Sequence[Message], observe: Sequence[bool] = (), urgent: Sequence[bool] = ()
@@ -74,8 +87,12 @@ class Predictor:
     def _prediction(self, document: Document, match: Match | None, guess: Guess, urgent: bool) -> Prediction:
         evidence = verdict.features(document.message, match, urgent, self.streams.settings.model_dir)
         need, attention = verdict.judge(evidence)
-        place = self._by_stream(document, match, guess) if match else self._by_topic(document, guess)
-        place = replace(place, section=match.stream.section, kind=match.entry.kind) if match else place
+        if match:
+            place = self._by_stream(document, match, guess)
+            place = replace(place, section=match.stream.section, kind=match.kind, muted=match.is_muted)
+        else:
+            muted = Gesture.MUTE in self.streams.lessons.get(hash64(document.message.sender), ())
+            place = replace(self._by_topic(document, guess), muted=muted)
         return replace(place, attention=attention, machine=document.author is Author.MACHINE, need=need)
 
     def _by_topic(self, document: Document, guess: Guess) -> Prediction:
@@ -111,7 +128,7 @@ class Predictor:
             other_sender = senders and senders.isdisjoint((match.entry.source, match.entry.signature))
             if self._is_stranger(guess.label, document):
                 if match.source.days < parameters.MIN_DAYS:  # it may be a lookalike
-                    return self._near_miss(guess, STRANGER)
+                    return replace(self._into_section(match), nearest=guess.label, reason=STRANGER)
             elif label == UNLABELLED and not other_sender:
                 return self._into(guess.label, guess.margin)
         return self._into_section(match)
@@ -120,11 +137,11 @@ class Predictor:
         section = match.stream.section
         folder = int(self.model.sections[list(Section).index(section)])
         confidence = 1.0 if section is Section.LISTS else round(match.stream.confidence, 3)
-        if confidence < parameters.SURE_SECTION:
-            return Prediction(None, confidence, folder, NO_SECTION)
         if folder in self.model.closed:
             return Prediction(None, 0.0, reason=CLOSED)
-        return Prediction(folder, confidence)
+        return Prediction(
+            folder, confidence, reason=NO_SECTION if confidence < parameters.SURE_SECTION else ""
+        )
 
     def _into(self, label: int, margin: float, own_list: bool = False) -> Prediction:
         if label == KEEP_IN_INBOX or label in self.model.closed:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import chain, groupby
 
 from gspfolder import parameters
-from gspfolder.learning.types import Example, KnownFolder, Role
+from gspfolder.learning.types import Example, KnownFolder, Lessons, Role
 from gspfolder.progress import Progress
 from gspfolder.text.hashes import content_hash, is_instructive
 
@@ -54,7 +54,9 @@ def _precedence(example: Example) -> tuple[bool, bool, bool, bool, int]:
     return not example.is_correction, not example.is_labelled, unfiled, example.fresh, example.key
 
 
-def draw(examples: Iterable[Example], existing: Sequence[KnownFolder], progress: Progress) -> list[Example]:
+def draw(
+    examples: Iterable[Example], existing: Sequence[KnownFolder], lessons: Lessons, progress: Progress
+) -> list[Example]:
     """Each message at most once, in order of content hash, which is as good as random."""
     folders: dict[int | None, KnownFolder] = {folder.id: folder for folder in existing}
     pools = (
@@ -71,7 +73,7 @@ def draw(examples: Iterable[Example], existing: Sequence[KnownFolder], progress:
             example = replace(example, folder=None, label_source=None)  # it can still found a folder
         hash_ = content_hash(example.message)
         any_, latest = (0, hash_), (-(example.message.date or 0), hash_)
-        if example.is_correction:
+        if example.is_correction or hash_ in lessons:
             corrections.add((example.folder, example.not_folder), latest, example)
         elif not is_instructive(example.message):
             continue

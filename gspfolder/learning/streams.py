@@ -20,7 +20,7 @@ import numpy as np
 from gspfolder import parameters
 from gspfolder.arrays import Floats, pack, unpack
 from gspfolder.features.documents import Document, item
-from gspfolder.learning.types import KEEP_IN_INBOX, UNLABELLED
+from gspfolder.learning.types import KEEP_IN_INBOX, NO_LESSONS, UNLABELLED, Gesture, Lessons
 from gspfolder.mail.domains import domain
 from gspfolder.mail.message import Message, Sign
 from gspfolder.patterns.groups import Index, group, positions
@@ -43,7 +43,7 @@ _ROW = np.dtype(
         *(("bulk", "?"), ("reply", "?"), ("author", "u1"), ("whole", "?"), ("troubles", "u2")),
         *(("label", "i4"), ("moved_to", "i4"), ("moved_at", "f8")),
         *(("date", "i8"), ("reason", "u4"), ("legible", "?"), ("encoded", "?"), ("answered", "?")),
-        *(("dismissed", "?"), ("lines", "u2", _LINES)),
+        ("lines", "u2", _LINES),
     ]
 )
 _FIELDS = attrgetter(*_ROW.names or ())
@@ -74,13 +74,7 @@ class StreamEntry:
     legible: bool = False  # by the built-in words or the language model
     encoded: bool = False  # the language model has a part in its scores
     answered: bool = False  # the owner has written to its sender
-    dismissed: bool = False  # as in Example
     lines: frozenset[int] = frozenset()  # hashes of its text's; none for a list or a project
-
-    @property
-    def kind(self) -> Kind | None:
-        scores = self.scores[wording.KINDS]
-        return list(Kind)[scores.argmax()] if scores.max() > 0 else None
 
     @property
     def asks_for_action(self) -> bool:
@@ -157,8 +151,8 @@ class Template:
         plain = sum(bool(entry.lines) and entry.lines <= self.usual_lines for entry in self.entries)
         return plain / (len(self.entries) + 1)
 
-    def new_lines(self, message: Message) -> list[str]:
-        return [line for key, line in _remembered_lines(message).items() if key not in self.usual_lines]
+    def new_lines(self, message: Message) -> dict[int, str]:
+        return {key: line for key, line in _remembered_lines(message).items() if key not in self.usual_lines}
 
     def cosine(self, other: "Template") -> float:
         return sum(weight * self.centroid.get(stem, 0) for stem, weight in other.centroid.items())
@@ -233,10 +227,28 @@ class Match:
             moves += [(time, 0, KEEP_IN_INBOX) for time in alike.kept_in_inbox_at(self.entry)]
         return max(moves)[2] if moves else UNLABELLED
 
+    @property
+    def kind(self) -> Kind | None:
+        """By the message and by the others with its wording, which the language model may have read."""
+        same = [one for one in self.source.entries if one.wording == self.entry.wording and one.encoded]
+        scores = Template([self.entry] if self.entry.encoded or not same else same).scores[wording.KINDS]
+        return (
+            list(Kind)[scores.argmax()] if scores.max() > 0 and not self.stream.section.is_broadcast else None
+        )
+
+    @property
+    def is_muted(self) -> bool:
+        last = self.source.gestures(self.stream.entries, Gesture.MUTE, Gesture.UNMUTE)[-1:]
+        return any(gesture is Gesture.MUTE for gesture, _ in last)
+
     def earlier_alike(self) -> Template:
-        """The sender's mail of earlier days with this wording or, if that has slots, this subject pattern."""
-        entry, template = self.entry, self.template or Template([])
-        earlier = [other for other in template.entries if other.day < entry.day]
+        """The sender's mail with this wording or, if that has slots, this subject pattern.
+
+        It is of earlier days, or the owner has dealt with it already.
+        """
+        entry, template, taught = self.entry, self.template or Template([]), self.source.lessons
+        others = (other for other in template.entries if other.content_hash != entry.content_hash)
+        earlier = [other for other in others if other.day < entry.day or other.content_hash in taught]
         same = [other for other in earlier if other.wording == entry.wording]
         return Template(same if same or not self.source.has_slots(template, earlier) else earlier)
 
@@ -247,10 +259,22 @@ class Source:
 
     entries: list[StreamEntry]
     settings: Settings
+    lessons: Lessons
 
     @property
     def days(self) -> int:
         return len({entry.day for entry in self.entries})
+
+    def gestures(self, entries: Iterable[StreamEntry], *sorts: Gesture) -> list[tuple[Gesture, StreamEntry]]:
+        """What the owner did with these messages, the latest last."""
+        taught = (
+            (self.lessons[one.content_hash], one) for one in entries if one.content_hash in self.lessons
+        )
+        return [(did, one) for (_, did), one in sorted(taught, key=lambda pair: pair[0]) if did in sorts]
+
+    @cached_property
+    def line_counts(self) -> Counter[int]:
+        return Counter(line for entry in self.entries for line in entry.lines)
 
     def match(self, entry: StreamEntry) -> Match:
         if known := self._by_wording.get(entry.wording):
@@ -352,31 +376,35 @@ def _is_sum_of_parts(rows: int, others: Iterable[int]) -> bool:
 @dataclass
 class StreamTable:
     settings: Settings
+    lessons: Lessons = field(default_factory=dict)
     _stored: np.ndarray = field(default_factory=lambda: np.empty(0, _ROW))
     _sources: dict[int, Source] = field(default_factory=dict)  # those unpacked so far
 
     @classmethod
-    def from_bytes(cls, packed: bytes | None, settings: Settings) -> "StreamTable":
+    def from_bytes(
+        cls, packed: bytes | None, settings: Settings, lessons: Lessons = NO_LESSONS
+    ) -> "StreamTable":
         """Fields and columns that were added since it was stored are zero."""
         stored = unpack(packed)["entries"] if packed else np.empty(0, _ROW)
         rows = np.zeros(len(stored), _ROW)
         for name in stored.dtype.names or ():
             rows[name][tuple(map(slice, stored[name].shape))] = stored[name]
-        return cls(settings, rows)
+        return cls(settings, lessons, rows)
 
     def to_bytes(self) -> bytes:
-        """Past the limit, the oldest entries that hold no move are forgotten."""
+        """Past the limit, the oldest entries that teach nothing are forgotten."""
         untouched = self._stored[~np.isin(self._stored["source"], np.array(list(self._sources), np.uint64))]
         changed = np.array([_packed(e) for source in self._sources.values() for e in source.entries], _ROW)
         rows = self._stored = np.concatenate([untouched, changed])
         self._sources = {}  # unpacked they are ten times as large, and each call would pack them all again
-        order = np.lexsort((rows["content_hash"], rows["day"], rows["moved_to"] != UNLABELLED))
+        taught = np.isin(rows["content_hash"], np.array(list(self.lessons), np.uint64))
+        order = np.lexsort((rows["content_hash"], rows["day"], taught | (rows["moved_to"] != UNLABELLED)))
         return pack({"entries": rows[order[-parameters.STREAM_ENTRIES :]]})
 
     def source(self, key: int) -> Source:
         if key not in self._sources:
             rows = self._stored[self._stored["source"] == key].tolist()
-            self._sources[key] = Source(sorted(map(_unpacked, rows), key=_age), self.settings)
+            self._sources[key] = Source(sorted(map(_unpacked, rows), key=_age), self.settings, self.lessons)
         return self._sources[key]
 
     def sources(self) -> list[Source]:
@@ -394,11 +422,14 @@ class StreamTable:
         machines = [(e, d.message, u) for e, d, u in zip(entries, documents, urgent, strict=True) if e]
         sources = {entry.source for entry, _, _ in machines}
         read = {key: {e.wording: e for e in self.source(key).entries if e.encoded} for key in sources}
+        before = {e.content_hash: e for key in sources for e in self.source(key).entries if e.encoded}
         for entry, message, is_urgent in sorted(machines, key=lambda one: _age(one[0]), reverse=True):
             known = read[entry.source]
             second, best = np.sort(entry.scores[wording.SECTIONS])[-2:]
             in_doubt = not entry.whole and (not entry.legible or best - second < parameters.SURE_LEAD)
-            if is_urgent or (
+            if entry.content_hash in before:
+                entry.scores = before[entry.content_hash].scores
+            elif is_urgent or (
                 in_doubt and entry.wording not in known and len(known) < parameters.ENCODED_WORDINGS
             ):
                 entry.scores = logits.scores(message, model)
@@ -419,11 +450,11 @@ class StreamTable:
             known = {entry.content_hash: entry for entry in self.source(key).entries}
             for entry in new:
                 if old := known.get(entry.content_hash):
-                    entry.label, entry.dismissed = old.label, old.dismissed or entry.dismissed
+                    entry.label = old.label
                     if entry.moved_to == UNLABELLED:
                         entry.moved_to, entry.moved_at = old.moved_to, old.moved_at
                 known[entry.content_hash] = entry
-            table._sources[key] = Source(_thinned(known.values()), self.settings)
+            table._sources[key] = Source(_thinned(known.values(), self.lessons), self.settings, self.lessons)
         return table
 
     def keep_only(self, labels: Set[int], moves: Set[int]) -> None:
@@ -451,7 +482,7 @@ def _age(entry: StreamEntry) -> tuple[int, int]:
     return entry.day, entry.content_hash
 
 
-def _thinned(entries: Iterable[StreamEntry]) -> list[StreamEntry]:
+def _thinned(entries: Iterable[StreamEntry], lessons: Lessons) -> list[StreamEntry]:
     """The owner's latest moves, and of each wording its first message and its latest. Frequent wordings
     give way first, so that a yearly notice is not crowded out by daily ones."""
     by_wording = defaultdict(list)
@@ -460,7 +491,7 @@ def _thinned(entries: Iterable[StreamEntry]) -> list[StreamEntry]:
     ranked = []
     for first, *later in by_wording.values():
         for rank, entry in enumerate([first, *reversed(later)]):
-            moved = entry.moved_to != UNLABELLED or entry.dismissed
+            moved = entry.moved_to != UNLABELLED or entry.content_hash in lessons
             if moved or rank < parameters.WORDING_ENTRIES:
                 age = -(later or [first])[-1].day
                 ranked.append(((not moved, -entry.moved_at, rank > 1, age, rank, entry.content_hash), entry))

@@ -25,9 +25,11 @@ from gspfolder.learning.streams import StreamTable
 from gspfolder.learning.types import (
     KEEP_IN_INBOX,
     NO_FOLDER,
+    NO_LESSONS,
     UNLABELLED,
     Example,
     KnownFolder,
+    Lessons,
     Role,
     TrainingResult,
 )
@@ -45,11 +47,12 @@ def train(
     settings: Settings,
     progress: Progress = no_progress,
     streams: bytes | None = None,
+    lessons: Lessons = NO_LESSONS,
 ) -> TrainingResult:
     """Train on a sample of the examples and on the last training's streams. Makes at most `room` folders."""
 
     def trained_on(sample: Sequence[Example]) -> TrainingResult:
-        training = _Training(existing, StreamTable.from_bytes(streams, settings), settings, progress)
+        training = _Training(existing, StreamTable.from_bytes(streams, settings, lessons), settings, progress)
         training.read(sample)
         training.update_streams()
         training.cluster_peoples_mail()
@@ -60,7 +63,7 @@ def train(
         training.follow_threads()
         return training.result()
 
-    return without_failing(trained_on, sampling.draw(examples, existing, progress))
+    return without_failing(trained_on, sampling.draw(examples, existing, lessons, progress))
 
 
 class _Training:
@@ -94,8 +97,6 @@ class _Training:
         for entry, example in zip(entries, self.sample, strict=True):
             if entry and example.is_correction:
                 entry.moved_to, entry.moved_at = example.label, example.corrected_at
-            if entry:
-                entry.dismissed = example.dismissed
         self.streams = self.streams.with_entries(filter(None, entries))
         remembered = {folder for folder, some in self.memories.items() if some}
         self.streams.keep_only(remembered | {NO_FOLDER}, self.folders.keys())

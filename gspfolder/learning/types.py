@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import StrEnum
+from types import MappingProxyType
 
 from gspfolder.mail.message import Message
 from gspfolder.sections import Kind, Section
@@ -17,6 +18,9 @@ KEEP_IN_INBOX = -3
 # The reasons for staying that come from what the owner did to other mail
 TAKEN_BACK = "you moved mail like it back to the inbox"
 CLOSED = "you removed the folder for mail like it"
+# Machine mail with one of these reasons has its likeliest section as its folder, but stays while unread.
+NO_SECTION = "no one section clearly fits it"
+STRANGER = "the nearest folder holds only one sender's or list's mail, and this comes from elsewhere"
 
 
 class LabelSource(StrEnum):
@@ -26,6 +30,21 @@ class LabelSource(StrEnum):
     GUESS = "guess"  # gspfolder filed it, which is no evidence
     PLACED = "placed"  # it was found in a folder that the owner filled
     CORRECTED = "corrected"  # the owner moved it there
+
+
+class Gesture(StrEnum):
+    """What the owner did with a message, apart from choosing its folder."""
+
+    RELEASE = "release"  # it was held, and they filed it unread
+    DISCARD = "discard"  # it was held, and they deleted or archived it unread
+    HOLD = "hold"  # it was filed, and they took it back unread
+    MUTE = "mute"
+    UNMUTE = "unmute"
+
+
+# The time and the gesture, by the message's content hash or, for a person's address, the hash of that.
+Lessons = Mapping[int, tuple[float, Gesture]]
+NO_LESSONS: Lessons = MappingProxyType({})
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,7 +57,6 @@ class Example:
     fresh: bool = True  # False for old mail, which by itself founds no folder
     corrected_at: float = 0.0
     urgent: bool = False  # its verdict is still to come and may hold it, so it gets the slow, full reading
-    dismissed: bool = False  # it was held for the owner, who filed it unread
 
     @property
     def is_correction(self) -> bool:
@@ -92,13 +110,18 @@ class Prediction:
     folder: int | None  # None: the message stays where it is
     confidence: float
     nearest: int | None = None  # the folder that came closest, if it stays
-    reason: str = ""  # why it stays, as a clause for the owner
+    reason: str = ""  # why it stays, as a clause for the owner; with a folder, only while it is unread
     attention: Attention | None = None
     section: Section | None = None  # its stream's
     machine: bool = False
     own_list: bool = False  # the folder holds the discussion list that the message came through
     need: float | None = None  # the probability that it needs the owner; None if it could not be read
     kind: Kind | None = None
+    muted: bool = False  # the owner has muted its stream or its writer
+
+    @property
+    def sure_folder(self) -> int | None:
+        return None if self.reason else self.folder
 
 
 @dataclass(frozen=True, slots=True)

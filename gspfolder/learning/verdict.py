@@ -9,8 +9,9 @@ from collections.abc import Mapping
 from math import exp, log
 from pathlib import Path
 
-from gspfolder.learning.streams import Match
-from gspfolder.learning.types import KEEP_IN_INBOX, Attention
+from gspfolder import parameters
+from gspfolder.learning.streams import Match, Template
+from gspfolder.learning.types import Attention, Gesture
 from gspfolder.mail.headers import PERSONAL_REASONS, WATCHING_REASONS
 from gspfolder.mail.message import Message, Sign
 from gspfolder.sections import logits, wording
@@ -19,6 +20,7 @@ from gspfolder.text.tokens import words
 
 _HANDLE = re.compile(r"(?<![\w.])@([\w.-]{3,40})")
 _MONTH = 28  # days, so that a monthly bill is never frequent
+_SEEN_OFTEN = 3
 _QUESTION = re.compile(r"[?\uff1f\u061f]")
 _SOUND = (".mp3", ".wav", ".m4a", ".ogg", ".amr", ".gsm")
 _TEAMS = {"support", "help", "info", "contact", "hello", "office", "order", "booking", "accounting"}
@@ -37,8 +39,6 @@ def judge(found: Mapping[str, float]) -> tuple[float, Attention | None]:
     """The probability and, if it reaches the threshold, the reason that adds most to it."""
     fitted = logits.fitted()
     added = {name: fitted["need"][name] * value for name, value in found.items()}
-    if found.get("dismissed"):  # the owner has overruled what such mail says, however strongly
-        added["wording"] = added["words alone"] = 0
     need = 1 / (1 + exp(-fitted["bias"] - sum(added.values())))
     reason = max(_REASONS, key=lambda why: max(sum(added.get(name, 0) for name in _REASONS[why]), 0))
     return round(need, 3), reason if need >= fitted["threshold"] else None
@@ -55,10 +55,8 @@ def features(message: Message, match: Match | None, urgent: bool, model: Path | 
         return found
     entry, alike, others = match.entry, match.earlier_alike(), match.source.entries
     score, text = entry.scores[wording.ACTION] * entry.legible, wording.opening(message).text
-    found["wording" if entry.encoded else "words alone"], found["without the model"] = (
-        score,
-        not entry.encoded,
-    )
+    found["wording" if entry.encoded else "words alone"] = score
+    found["without the model"] = not entry.encoded
     if entry.author == Author.LIST:
         found["post"], found["discussion"] = 1, entry.reply or sum(post.reply for post in others) > 1
         found["team's address"] = wording.speaks_of(message.list_address.partition("@")[0], _TEAMS)
@@ -66,30 +64,66 @@ def features(message: Message, match: Match | None, urgent: bool, model: Path | 
             found["posters answered"] = sum(post.answered for post in others) / (len(others) + 1)
     elif entry.whole:
         found["project"], found["watching"] = 1, bool(WATCHING_REASONS.search(message.reason))
+        found["comment"] = float(entry.legible and entry.scores[wording.PERSON] > parameters.WORDING_NEUTRAL)
         if message.handle and any(one.reason == entry.reason and one.date < entry.date for one in others):
             found["personal reason"] = 0  # it is repeated for the rest of the thread; the handle tells more
     else:
         found["unsubscribe header"] = message.bulk
         found["broadcast"] = match.stream.probabilities[wording.BROADCASTS].sum()
+        notice = 1 - found["broadcast"]  # a broadcast has new words each time
         if not alike.entries:
-            found["new subject"] = 1 - found["broadcast"]
+            found["new subject"] = notice
         elif urgent and (news := alike.new_lines(message)):
-            found["new lines"], text = alike.regularity, "\n".join(news)
-            found["other text"] = alike.regularity * (len(news) == len(entry.lines))
-            found["trouble"] = bool(wording.troubles(text) & ~alike.troubles)
-            found["question"] = len(news) < len(entry.lines) and bool(_QUESTION.search(text))
-            if len(news) < len(entry.lines) and entry.legible and (asks := logits.of_news(news, model)) > 0:
-                found["news"] = max(asks - score, 0)
-        if alike.entries and not any(found[name] for name in ("news", "question", "trouble", "other text")):
-            days = sorted(one.day for one in alike.entries)[-8:]
-            found["frequent"] = log(sum(days[-1] - day < _MONTH for day in days))
+            text = "\n".join(news.values())
+            found |= {name: notice * value for name, value in _of_news(message, match, alike, model).items()}
+        if alike.entries and not _departs(found):
+            days = sorted(one.day for one in alike.entries)[-parameters.WORDING_ENTRIES :]
+            found["usual"], found["frequent"] = (
+                log(len(days)),
+                log(sum(days[-1] - day < _MONTH for day in days)),
+            )
         found["illegible and new"] = found["illegible"] * (found["new subject"] + found["new lines"])
     found["handle"] = _names_the_owner(message, f"{message.subject} {text}")
-    same = [other for other in alike.entries if other.wording == entry.wording]
-    found["taken back"] = any(other.moved_to == KEEP_IN_INBOX for other in same)
-    if any(other.dismissed for other in alike.entries):
-        found["dismissed"] = not (found["new lines"] or found["trouble"])
+    if lesson := _lesson(match, alike, found):  # the owner has overruled the rest, however strong it is
+        return {lesson: 1} | {name: found[name] for name in _REASONS[Attention.MENTION]}
     return found
+
+
+def _of_news(message: Message, match: Match, alike: Template, model: Path | None) -> dict[str, float]:
+    """The evidence in the lines that such mail does not always have."""
+    news, entry = alike.new_lines(message), match.entry
+    trouble = wording.troubles("\n".join(news.values())) & ~alike.troubles
+    found = {"new lines": alike.regularity, "trouble": float(bool(trouble))}
+    if len(news) == len(entry.lines):
+        return found | {"other text": alike.regularity}
+    # Where texts vary anyway, a line that has come a few times is a footer that rotates.
+    fresh = [
+        news[key] for key in news if alike.regularity > 0.5 or match.source.line_counts[key] < _SEEN_OFTEN
+    ]
+    found["question"] = any(_QUESTION.search(line) and line not in message.subject for line in fresh)
+    if fresh and entry.legible and (asks := logits.of_news(fresh, model)) > 0:
+        found["news"] = max(asks - entry.scores[wording.ACTION], 0)
+    return found
+
+
+def _departs(found: Mapping[str, float]) -> bool:
+    return any(found[name] > 0.25 for name in ("news", "question", "trouble", "other text"))
+
+
+def _lesson(match: Match, alike: Template, found: Mapping[str, float]) -> str | None:
+    """The feature for what the owner has last taught about such mail, unless this message departs from it."""
+    peers = match.stream.entries if match.stream.section.is_broadcast else alike.entries
+    if not (taught := match.source.gestures(peers, *Gesture)) or taught[-1][0] is Gesture.UNMUTE:
+        return None
+    if taught[-1][0] is Gesture.HOLD:
+        return "taken back"
+    released = match.source.gestures(alike.entries, Gesture.RELEASE, Gesture.MUTE)
+    discarded = match.source.gestures(alike.entries, Gesture.DISCARD)
+    released += discarded * (len(discarded) >= parameters.ALIKE)
+    asks = [one.scores[wording.ACTION] for _, one in released]
+    louder = not asks or match.entry.scores[wording.ACTION] > max(*asks, 0) + parameters.LOUDER
+    unread = found["illegible"] and found["new lines"] > 0.25  # nothing can tell whether they are harmless
+    return None if louder or unread or _departs(found) else "released"
 
 
 def _names_the_owner(message: Message, text: str) -> bool:

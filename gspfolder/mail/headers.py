@@ -123,6 +123,12 @@ def handle(mime: Mime) -> str:
     return next((mime.get(name)[:40] for name in mime.fields if _HANDLE.fullmatch(name)), "")
 
 
+def unsubscribe(mime: Mime) -> str:
+    """The web address if there is one, since it is shorter to act on than a mail."""
+    found = re.findall(r"<((?:https?|mailto):[^<>]{1,600})>", mime.get("list-unsubscribe").replace(" ", ""))
+    return str(min(found, key=lambda address: address[0] != "h", default=""))
+
+
 def signs(mime: Mime, sender: str, *, invitation: bool, bounce: bool) -> tuple[str, ...]:
     return_path = mime.get("return-path").strip("<> ").lower()
     found = {

@@ -58,6 +58,7 @@ class Message:
     reverse_alias: str = ""  # what the owner writes to, to reach the sender through the forwarder
     handle: str = ""  # the owner's user name, as a forge's header gives it
     ending: str = ""  # the last lines of a text that was cut short, where a log tells how the job went
+    unsubscribe: str = ""  # an address from List-Unsubscribe, which is only ever shown
 
     @property
     def shown_sender(self) -> str:

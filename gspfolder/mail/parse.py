@@ -81,6 +81,7 @@ def _message(mime: Mime, with_body: bool) -> Message:
         reason=headers.reason(mime),
         handle=headers.handle(mime),
         ending=ending,
+        unsubscribe=headers.unsubscribe(mime),
         signs=headers.signs(mime, sender, invitation=own.invitation, bounce=bounce),
         readable=with_body and bool(text or quoted or not mime.over_limit),
         forwarder=f"{forwarder} {sealers}".strip(),

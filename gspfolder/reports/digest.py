@@ -1,19 +1,26 @@
 """What the digest tells, from the store alone. digest_mail.py words it."""
 
 import re
+import time
+import zlib
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from gspfolder.account.job import Job
-from gspfolder.account.plan import titles
+from gspfolder.account.plan import needing_the_owner, titles
+from gspfolder.filing.folders import MUTED, Mode, Purpose, keyword_prefix
 from gspfolder.filing.rules import Candidate, Hold
+from gspfolder.learning.types import Gesture, Lessons
 from gspfolder.mail.message import Message
+from gspfolder.reports.senders import Sender, never_read
 from gspfolder.reports.status import Overview
 from gspfolder.sections import Section
-from gspfolder.store import folders, messages, queries
+from gspfolder.store import folders, lessons, messages, queries
 from gspfolder.store.database import Database
 from gspfolder.store.queries import Span
+from gspfolder.store.state import AccountState
+from gspfolder.text.hashes import content_hash
 
 # What is likeliest to matter comes first. None is for folders outside the sections.
 _ORDER = ("Transactions", "Conversations", None, "Notifications", "Lists", "Newsletters", "Offers")
@@ -34,6 +41,7 @@ class Lesson:
     subject: str | None  # an example; None for a whole list
     target: str
     redirects: bool  # one such move is enough for later mail to follow
+    gesture: Gesture | None = None
 
 
 @dataclass(frozen=True)
@@ -47,42 +55,79 @@ class Digest:
     new_folders: list[str]
     lessons: list[Lesson]
     held_before: int = 0  # how much of the held mail the last digest told of
+    choices: Sequence[str] = ()  # what follows from the owner's decisions, unless a digest has told it
+    standing: Sequence[int] = ()  # checksums of all such notes, also of those that were told
+    never_read: Sequence[Sender] = ()  # once a week
+    gestures_for: str = ""  # in the first digest, the name of Muted
 
     @property
     def unread_count(self) -> int:
         return sum(len(folder.mail) for folder in self.unread)
 
 
+def checksum(text: str) -> int:
+    return zlib.crc32(text.encode(errors="replace"))
+
+
 def gather(db: Database, job: Job, span: Span) -> Digest:
-    view, names, current = Overview(db, job), titles(db, job), folders.load(db)
-    filed = {one.message: one for one in queries.filed(db, span) if not one.undone}
-    by_folder = defaultdict(list)
+    view, names, current, state = (
+        Overview(db, job),
+        titles(db, job),
+        folders.load(db),
+        AccountState(db).digest,
+    )
+    digests, by_folder = queries.digests(db).keys(), defaultdict(list)
+    filed = {
+        one.message: one for one in queries.filed(db, span) if not (one.undone or one.message in digests)
+    }
+    needed = needing_the_owner(db, job)
+    listed = {one.message for one, _ in needed}
     for key, one in filed.items():
-        unseen = one.unread and not one.moved_by_owner
-        if unseen and one.folder_now in current and (mail := messages.text(db, key)):
-            by_folder[one.folder_now].append(mail)
+        folder = current.get(one.folder_now or 0)
+        unseen = one.unread and not (one.moved_by_owner or key in listed)
+        if unseen and folder and folder.purpose is not Purpose.MUTED and (mail := messages.text(db, key)):
+            by_folder[folder.id].append(mail)
     unread = [
         UnreadFolder(names[key], current[key].section, sorted(mail, key=lambda one: -(one.date or 0)))
         for key, mail in by_folder.items()
     ]
     unread.sort(key=lambda folder: (_ORDER.index(folder.section), len(folder.mail), folder.title))
     new_folders = [names[key] for key in queries.new_folders(db, span)]
-    problems, moves = (
-        list(view.problems(span.time)),
-        queries.described(db, queries.corrections(db, span), names),
-    )
+    taught = _lessons(queries.described(db, queries.corrections(db, span), names), lessons.load(db))
+    choices, muted = {checksum(text): text for text in view.choices()}, folders.muted(db)
+    first = job.account.digest != "off" and not (state and state.told_entry)
+    new_week = first or len({time.strftime("%G%V", time.localtime(at)) for at in (span.time, None)}) > 1
     return Digest(
-        job.name, span.time, view.needed, problems, len(filed), unread, new_folders, _lessons(moves)
+        *(
+            job.name,
+            span.time,
+            needed,
+            list(view.problems(span.time)),
+            len(filed),
+            unread,
+            new_folders,
+            taught,
+        ),
+        choices=[text for key, text in choices.items() if not state or key not in state.problems],
+        standing=list(choices),
+        never_read=[one for one in never_read(db, job) if not one.muted][:3] if new_week else (),
+        gestures_for=(names[muted.id] if muted else _muted_title(job, view.mode)) * first,
     )
 
 
-def _lessons(moves: Iterable[queries.Move]) -> list[Lesson]:
+def _muted_title(job: Job, mode: Mode) -> str:
+    parent = job.account.parent
+    return keyword_prefix(parent) + MUTED.lower() if mode is Mode.KEYWORDS else f"{parent}/{MUTED}"
+
+
+def _lessons(moves: Iterable[queries.Move], gestures: Lessons) -> list[Lesson]:
     """The newest first. Of moves that contradict each other, the last one counts."""
     by_stream: dict[tuple[str, str], Lesson] = {}
     for move in moves:
         mail, posted = move.mail, move.mail.discussion and not move.machine
         source = (mail.list_address or mail.list_id) if posted else mail.shown_sender
         redirects = move.into is not None and bool(move.machine or posted)
-        lesson = Lesson(source, None if posted else mail.subject, move.target, redirects)
+        _, gesture = gestures.get(content_hash(mail), (0, None))
+        lesson = Lesson(source, None if posted else mail.subject, move.target, redirects, gesture)
         by_stream.setdefault((source, re.sub(r"\d+", "", lesson.subject or "")), lesson)
     return list({(one.sender, one.target): one for one in reversed(by_stream.values())}.values())[::-1]

@@ -10,17 +10,31 @@ from email.message import EmailMessage
 from email.policy import SMTP
 from email.utils import formatdate
 
+from gspfolder.filing.folders import MUTED
 from gspfolder.filing.rules import DIGEST_SENDER
+from gspfolder.learning.types import Gesture
 from gspfolder.logs import printable
 from gspfolder.mail.message import Message
 from gspfolder.reports.digest import Digest, Lesson, UnreadFolder
 from gspfolder.reports.html import render
 
-MAX_HELD = 12
+MAX_HELD = 50
 MAX_FOLDERS = 12
 MAX_UNREAD = 30
 MAX_NOTES = 6  # of problems, of new folders and of lessons
 
+_GESTURES = {
+    Gesture.MUTE: "is muted",
+    Gesture.UNMUTE: "is no longer muted",
+    Gesture.RELEASE: "is no longer held for you",
+    Gesture.HOLD: "now stays in the inbox until you have read it",
+}
+_HOW = (
+    "Held for nothing? Move it, unread, into its folder or section. Mail like it is then filed.",
+    "Filed, but you need it? Move it back to the inbox, unread. Mail like it then stays.",
+    "Tired of it? Move it to {}. Mail like it then goes there on arrival.",
+    "No use for a folder? Delete it. Its mail then goes into the section.",
+)
 _ADDRESS = re.compile(r"[\w.+-]{1,64}@[\w.-]{1,80}")
 _JOINERS = "\u200c\u200d"  # invisible, but Persian and emoji need them
 # The dot of a host name or of an IP address, and the colon of a URL.
@@ -95,6 +109,8 @@ def _lesson(lesson: Lesson) -> str:
     sender, target = inert(lesson.sender, 50), inert(lesson.target)
     like = f"from {sender} like “{inert(lesson.subject or '', 60)}”"
     mail = f"from the list {sender}" if lesson.subject is None else like
+    if lesson.gesture in _GESTURES:
+        return f"Mail {mail} {_GESTURES[lesson.gesture]}."
     if lesson.redirects:
         return f"Mail {mail} now goes to {target}."
     return f"You moved mail {mail} to {target}. After three alike, new mail follows."
@@ -102,15 +118,26 @@ def _lesson(lesson: Lesson) -> str:
 
 def _parts(digest: Digest) -> Iterator[Part]:
     if digest.held:
-        yield Part(f"Held in your inbox ({len(digest.held):,})", [_held(digest)], urgent=True)
+        yield Part(f"Needs you ({len(digest.held):,})", [_held(digest)], urgent=True)
     if digest.problems:
         yield Part("What went wrong", _notes([inert(line, 300) for line in digest.problems]), urgent=True)
+    if digest.gestures_for:
+        yield Part(
+            "Steer it from any mail app", _notes([line.format(inert(digest.gestures_for)) for line in _HOW])
+        )
+    if digest.choices:
+        yield Part("As you chose", [Group([Row(inert(line, 300)) for line in digest.choices])])
     if digest.unread:
         yield Part(f"Filed and unread ({digest.unread_count:,})", list(_unread(digest.unread)))
     if digest.new_folders:
         yield Part("New folders", _notes([inert(title) for title in digest.new_folders]))
     if digest.lessons:
         yield Part("Learned from your moves", _notes([_lesson(lesson) for lesson in digest.lessons]))
+    if digest.never_read:
+        top = ", ".join(f"{inert(one.name or one.sender, 50)} ({one.unread:,})" for one in digest.never_read)
+        yield Part(
+            "Never opened", _notes([f"{top}. Move one of their messages to {MUTED} to be rid of them."])
+        )
 
 
 def _day(seconds: float) -> str:
@@ -120,13 +147,14 @@ def _day(seconds: float) -> str:
 def headline(digest: Digest) -> str:
     """Only counts, so no stranger's words get into a header."""
     new = len(digest.held) - digest.held_before
-    held = f"held for you ({new:,} new)" if digest.held_before else "held for you"
+    held = f" you ({new:,} new)" if digest.held_before else " you"
     counts = (
-        (len(digest.held), held, held),
+        (len(digest.held), f"needs{held}", f"need{held}"),
         (len(digest.problems), "problem", "problems"),
         (digest.unread_count, "filed unread", "filed unread"),
         (len(digest.new_folders), "new folder", "new folders"),
         (len(digest.lessons), "move noted", "moves noted"),
+        (len(digest.choices), "change", "changes"),
     )
     told = [f"{size:,} {one if size == 1 else many}" for size, one, many in counts if size]
     return ", ".join(told[:3]) or "nothing to tell"

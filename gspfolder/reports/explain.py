@@ -9,10 +9,12 @@ from gspfolder.errors import GspfolderError
 from gspfolder.filing.feedback import TURNED_UP
 from gspfolder.filing.rules import exclusion_reason
 from gspfolder.learning.types import LabelSource
-from gspfolder.store import filing_states, folders, mailboxes, messages, mirror, queries
+from gspfolder.store import filing_states, folders, lessons, mailboxes, messages, mirror, queries
 from gspfolder.store.database import Database, model
 from gspfolder.store.queries import LEFT_ALONE, NO_FIT, Line
 from gspfolder.store.state import AccountState
+
+_ARCHIVED = "it was read, had no folder and was older than archive_after"
 
 
 class Explainer:
@@ -22,38 +24,53 @@ class Explainer:
         self.db, self.job, self.names, self.state = db, job, titles(db, job), AccountState(db)
         self.sections: dict[int | None, str | None] = {f.id: f.section for f in folders.load(db).values()}
         self.rules = current_rules(db, job, self.state.mode)
-        self.holds = {one.message: hold for one, hold in current_plan(db, job, self.state.mode).held}
-        trained = model(db, "model")
-        self.predictor = Predictor.from_bytes(trained, model(db, "streams"), job.engine) if trained else None
+        plan, trained = current_plan(db, job, self.state.mode), model(db, "model")
+        self.holds = {one.message: hold for one, hold in plan.held}
+        self.archiving = {one.message for one in plan.archiving}
+        streams = model(db, "streams"), job.engine, lessons.load(db)
+        self.predictor = Predictor.from_bytes(trained, *streams) if trained else None
 
     def explain(self, line: Line) -> dict[str, Any]:
         """The fields of `explain --json`. The folder is where it is, is bound for, or came closest."""
         from gspfolder.learning import evidence
 
         db, hold = self.db, self.holds.get(line.key)
-        if (stored := next(messages.load(db, [line.key]), None)) is None:
+        if (message := messages.text(db, line.key)) is None:
             raise GspfolderError("This message's stored text is damaged; the next cycle fetches it again.")
-        state, row = filing_states.load(db, line.key)
-        folder, message = state.folder or row["prediction"] or row["nearest"], stored.example.message
+        (state, row), writes = filing_states.load(db, line.key), queries.writes_to(db, line.key)
+        folder = state.folder or row["requested"] or row["prediction"] or row["nearest"]
         pattern, clues = evidence.explain(self.predictor, message, folder) if self.predictor else ("", ())
-        copies = (copy for copy in mirror.of_message(db, line.key) if copy.present)
-        journal = [
-            {"time": time, "text": f"{'taken back out of' if undoing else 'filed in'} {self._title(into)}"}
-            for time, into, undoing in queries.writes_to(db, line.key)
+        copies = [copy for copy in mirror.of_message(db, line.key) if copy.present]
+        paths = [mailboxes.get(db, copy.mailbox).path for copy in copies] or [
+            write[2] for write in writes[-1:]
         ]
+        journal = [
+            {
+                "time": time,
+                "text": f"{'taken back out of' if back else 'filed in'} {self.names.get(into, path)}",
+            }
+            for time, into, path, back in writes
+        ]
+        outcome = self._outcome(
+            row, exclusion_reason(message, copies[-1].flags if copies else set(), self.rules)
+        )
+        if any(into is None and not back and path in paths for _, into, path, back in writes[-1:]):
+            outcome = outcome if state.folder else f"archived, because {_ARCHIVED}"
+        if folder and folder == self.rules.muted:
+            clues = ("you muted mail like it",)
         return {
             "account": self.job.name,
             "message_id": line.message_id,
             "subject": line.subject,
             "sender": line.sender,
             "arrived": line.arrived,
-            "in": [mailboxes.get(db, copy.mailbox).path for copy in copies],
-            "outcome": self._outcome(row, exclusion_reason(message, stored.flags, self.rules)),
+            "in": paths,
+            "outcome": outcome,
             "until": hold.until if hold and hold.is_temporary else None,
             "folder": self.names.get(folder),
             "section": self.sections.get(folder),
             "confidence": None if state.label_source else row["confidence"],
-            "need": row["need"],
+            "need": row["need"] if row["machine"] or row["attention"] else None,
             "kind": row["kind"],
             "pattern": pattern,
             "evidence": clues,
@@ -69,14 +86,17 @@ class Explainer:
             return f"stays, because {TURNED_UP if row['reason'] == TURNED_UP else 'you moved it' + source}"
         if row["undone"]:
             return "stays, because you undid its filing; `gspfolder resume --refile` files it again"
-        if row["backlog"]:
-            return f"stays, because {LEFT_ALONE}"
         if hold := self.holds.get(row["id"]):
             return f"{'waits' if hold.is_temporary else 'stays'}, because {hold.reason}"
-        if row["prediction"]:
+        verb = "archived" if row["id"] in self.archiving else "filed"
+        if verb == "archived" or row["requested"] or (row["prediction"] and not row["backlog"]):
             return (
-                "waits, because filing is paused" if self.state.paused else "will be filed by the next cycle"
+                "waits, because filing is paused"
+                if self.state.paused
+                else f"will be {verb} by the next cycle"
             )
+        if row["backlog"]:
+            return f"stays, because {LEFT_ALONE}"
         return f"stays, because {excluded or row['reason'] or NO_FIT}"
 
     def _title(self, folder: int | None) -> str:

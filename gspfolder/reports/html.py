@@ -7,9 +7,10 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from gspfolder.account.job import Job
-from gspfolder.account.plan import titles
+from gspfolder.account.plan import needing_the_owner, titles
 from gspfolder.filing.rules import Candidate, Hold
 from gspfolder.logs import printable
+from gspfolder.reports.senders import Sender, never_read
 from gspfolder.reports.status import FolderStatus, Overview
 from gspfolder.sections import Section
 from gspfolder.store import queries
@@ -56,6 +57,7 @@ class Chapter:
     moves: Sequence[Move] = ()
     corrections: Sequence[Move] = ()
     held: Sequence[tuple[Candidate, Hold]] = ()
+    never_read: Sequence[Sender] = ()
 
     @property
     def sections(self) -> list[tuple[str | None, list[Card]]]:
@@ -90,7 +92,7 @@ class Chapter:
 
 def account_chapter(db: Database, job: Job) -> Chapter:
     view, names = Overview(db, job), titles(db, job)
-    notes = list(view.problems())
+    notes = [*view.problems(), *view.choices()]
     if not view.last_good and not view.folders and not view.staying:
         notes.append("No mail has been read yet. Add --plan to see what would be filed.")
     moves, corrections = (
@@ -98,7 +100,10 @@ def account_chapter(db: Database, job: Job) -> Chapter:
         for find in (queries.filed, queries.corrections)
     )
     cards = [_card(db, row) for row in view.folders if row.size or row.due or not row.folder.is_section]
-    return Chapter(job.name, cards, view.staying, notes, True, moves, corrections, view.needed)
+    needed = needing_the_owner(db, job)
+    return Chapter(
+        job.name, cards, view.staying, notes, True, moves, corrections, needed, never_read(db, job)
+    )
 
 
 def _card(db: Database, row: FolderStatus) -> Card:

@@ -22,7 +22,7 @@ from gspfolder.logs import printable
 from gspfolder.mail.message import Message
 from gspfolder.progress import Progress, no_progress
 from gspfolder.sections import Section
-from gspfolder.store import archive, folders, mailboxes, messages, sent
+from gspfolder.store import archive, folders, lessons, mailboxes, messages, sent
 from gspfolder.store.database import Database, model
 from gspfolder.store.state import AccountState
 
@@ -63,7 +63,7 @@ def _predictor(db: Database, job: Job) -> Predictor:
         raise GspfolderError("Nothing has been learned yet; run `gspfolder run --once` first.")
     if "INBOX" not in (written.upper() for written in job.account.watch):
         raise GspfolderError("A script takes mail on its way to the inbox, but `watch` leaves the inbox out.")
-    return Predictor.from_bytes(trained, streams, job.engine)
+    return Predictor.from_bytes(trained, streams, job.engine, lessons.load(db))
 
 
 def _targets(db: Database, rules: Rules, paste: Paste | None) -> tuple[dict[int, list[str]], dict[int, str]]:
@@ -138,7 +138,8 @@ class _StoredMail:
     def _sample(self, stored: messages.Stored, prediction: Prediction) -> Sample:
         """It belongs where the owner put it, or else where it would be filed today."""
         example, message = stored.example, stored.example.message
-        folder = example.label if example.is_correction else prediction.folder or NO_FOLDER
+        folder = example.label if example.is_correction else prediction.sure_folder or NO_FOLDER
+        folder = (prediction.muted and self.rules.muted) or folder
         excluded = exclusion_reason(message, stored.flags - {DELETED}, self.rules)
         replies = any(sent.hashed(parent) in self.sent_ids for parent in message.references[-1:])
         mail = Candidate(message, attention=prediction.attention, machine=prediction.machine)

@@ -10,7 +10,7 @@ from enum import StrEnum
 from gspfolder.account.job import Job
 from gspfolder.account.plan import current_plan, titles
 from gspfolder.filing.folders import GENERAL, MAX_KEYWORDS, SECTIONS_WITH_MAIL, Folder, Mode, State, room
-from gspfolder.filing.rules import Candidate, Hold
+from gspfolder.filing.rules import Candidate
 from gspfolder.sections import Section
 from gspfolder.store import filing_states, folders, queries
 from gspfolder.store.database import Database
@@ -61,10 +61,12 @@ class Overview:
         self.name, self.mode, self.paused = job.name, state.mode, state.paused
         self.last_good, self.last_error, self._account = state.last_good, state.last_error, job.account
         self.doubled, self.plan = filing_states.doubled(db), current_plan(db, job, self.mode)
+        moving = [*self.plan.archiving, *(one for filing in self.plan.filings for one in filing.mail)]
         # Unfiled mail by the reason, leaving out what is due.
-        self.staying = Counter(hold.reason for _, hold in self.plan.held) + queries.without_folder(db)
+        self.staying = Counter(hold.reason for one, hold in self.plan.held if not one.filed)
+        self.staying += queries.without_folder(db, (c.message for c in (*moving, *dict(self.plan.held))))
         sizes, later = queries.folder_sizes(db), defaultdict(list)
-        due = {filing.folder.id: filing.mail for filing in self.plan.filings}
+        due = {key: tuple(one for one in moving if one.folder == key) for key in {c.folder for c in moving}}
         for candidate, hold in self.plan.held:
             if hold.is_temporary and not hold.needs_owner:
                 later[candidate.folder].append(candidate)
@@ -102,22 +104,24 @@ class Overview:
         ]
 
     def problems(self, since: float = math.inf) -> Iterator[str]:
-        """What has stopped, and what failed after that time."""
-        if self.paused:
-            yield "Filing is paused until you run `gspfolder resume`."
+        """What has gone wrong, now or after that time."""
         if self.last_error and self.health is Health.STUCK:
             yield f"The last cycle failed: {self.last_error.text}"
         elif self.last_error and self.last_error.time > since:
             yield f"A cycle failed, and filing has gone on since: {self.last_error.text}"
         if self.health is Health.STALE:
             yield "No cycle has run lately. Start the service, or `gspfolder run`."
-        yield from (f"{off.name} takes no new mail, because {off.reason}." for off in self.switched_off)
 
-    @property
-    def needed(self) -> list[tuple[Candidate, Hold]]:
-        """The mail that needs the owner, the newest first."""
-        held = {one.message: (one, hold) for one, hold in self.plan.held if hold.needs_owner}
-        return sorted(held.values(), key=lambda pair: (-pair[0].arrived, -pair[0].message))
+    def choices(self) -> Iterator[str]:
+        """What follows from the owner's own decisions."""
+        if self.paused:
+            yield "Filing is paused until you run `gspfolder resume`."
+        yield from (f"{off.name} takes no new mail, because {off.reason}." for off in self.switched_off)
+        for row in self.rows:
+            folder, section = row.folder, self._sections.get(row.folder.section)
+            deleted = folder.state is State.DISSOLVED and folder.was_created and folder.used is not None
+            if deleted and section and not section.folder.state.is_gone:
+                yield f"You deleted {row.title}, so its mail now goes to {_heading(section)}."
 
     def tree(self, rows: Iterable[FolderStatus]) -> Iterator[tuple[str, FolderStatus | None]]:
         """The rows with their labels, each folder indented below its section.

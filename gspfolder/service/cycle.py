@@ -12,7 +12,7 @@ from functools import partial
 from gspfolder.account.context import CycleContext, CycleStats, open_context
 from gspfolder.account.job import Job
 from gspfolder.account.plan import current_plan, unknown_waits
-from gspfolder.apply.execute import apply
+from gspfolder.apply.execute import apply, bring_back
 from gspfolder.apply.folders import recover_folders
 from gspfolder.apply.recover import await_the_server, recover_writes
 from gspfolder.errors import AwaitsOwner
@@ -85,6 +85,7 @@ def _cycle(job: Job, progress: Progress, write: bool, defer_training: bool, sort
         download_resumes, training_due = _read_and_learn(context, defer_training, sort_backlog)
         plan = current_plan(context.db, job, context.layout.mode)
         if write:
+            bring_back(context, plan.coming_back)
             apply(context, plan)
             recover_writes(context)
             note_own_keywords(context)
@@ -180,7 +181,7 @@ def _record(context: CycleContext, plan: Plan, download_resumes: float | None, f
             state.note_failure(now, problems[0])
         else:
             state.note_good_cycle(now)
-    if context.job.resident and state.paused and plan.filings:
+    if context.job.resident and state.paused and (plan.filings or plan.archiving):
         log.warning("%s: Mail is waiting, but filing is paused until `gspfolder resume`.", context.job.name)
 
 

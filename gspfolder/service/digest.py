@@ -1,16 +1,19 @@
 """When the digest is due, and what it covers."""
 
 import time
-import zlib
 from dataclasses import replace
 from datetime import datetime, timedelta
 
 from gspfolder.account.context import CycleContext
+from gspfolder.account.plan import current_plan
 from gspfolder.apply.digest import append_digest
+from gspfolder.apply.execute import apply
+from gspfolder.filing.plan import Plan
+from gspfolder.filing.rules import DIGEST_SENDER
 from gspfolder.mail.message import DAY
-from gspfolder.reports.digest import Digest, gather
+from gspfolder.reports.digest import Digest, checksum, gather
 from gspfolder.reports.digest_mail import compose
-from gspfolder.store import journal, queries
+from gspfolder.store import journal, messages, queries
 from gspfolder.store.queries import Span
 from gspfolder.store.state import DigestState
 
@@ -48,38 +51,42 @@ def send_digest_if_due(context: CycleContext, question: str | None = None) -> No
     with context.db:
         context.state.digest = state
         context.state.next_due = min(context.state.next_due, next_due(state, period))
+        superseded = (
+            state.told_entry and not question and messages.request_old_digests(context.db, state.told_time)
+        )
+    if superseded:
+        plan = current_plan(context.db, context.job, context.layout.mode)
+        digests = (
+            replace(f, mail=tuple(c for c in f.mail if c.mail.sender == DIGEST_SENDER)) for f in plan.filings
+        )
+        apply(context, Plan(tuple(filing for filing in digests if filing.mail)))
 
 
 def _first_state(context: CycleContext, now: float) -> DigestState:
     """The first digest is due at once, unless a store that was lost may have sent today's."""
-    store_was_lost = context.state.was_sorted_before or queries.digest_ids(context.db)
+    store_was_lost = context.state.was_sorted_before or queries.digests(context.db)
     return DigestState(now if store_was_lost else 0.0, now - period_length(context.job.account.digest))
 
 
 def _send_news(context: CycleContext, state: DigestState, now: float) -> DigestState:
-
     db, job, span = context.db, context.job, Span(state.told_time, state.told_entry)
     digest = gather(db, job, span)
-    problems = {zlib.crc32(text.encode(errors="replace")): text for text in digest.problems}
-    fresh = {one.message for one, _ in digest.held} - set(state.held) or problems.keys() - state.problems
+    told = {*map(checksum, digest.problems), *digest.standing}
+    fresh = {one.message for one, _ in digest.held} - set(state.held) or told - set(state.problems)
     if not (fresh or digest.unread or digest.new_folders or digest.lessons):
-        return state._replace(considered=now, refusals=0, problems=tuple(problems))
-    if state.unconfirmed and state.unconfirmed[2] not in queries.digest_ids(db):
+        return state._replace(considered=now, refusals=0, problems=tuple(told))
+    if state.unconfirmed and state.unconfirmed[2] not in queries.digests(db).values():
         span = Span(*state.unconfirmed[:2])  # the last one may never have arrived
         digest = gather(db, job, span)
-    # Mail that is newly held comes first, however long ago it arrived.
-    told = set(state.held)
-    in_order = sorted(digest.held, key=lambda pair: pair[0].message in told)
-    digest = replace(digest, held=in_order, held_before=sum(one.message in told for one, _ in in_order))
     held = tuple(one.message for one, _ in digest.held)
+    digest = replace(digest, held_before=len(set(state.held).intersection(held)))
     unconfirmed = span.time, span.entry, _message_id(now)
-    sent = DigestState(now, now, journal.last_id(db) + 1, unconfirmed, held, tuple(problems))
+    sent = DigestState(now, now, journal.last_id(db) + 1, unconfirmed, held, tuple(told))
     return _send(context, digest, state, sent)
 
 
 def _send_question(context: CycleContext, state: DigestState, question: str, now: float) -> DigestState:
     """It names no mail, since this may be someone else's mailbox. The news waits for the next digest."""
-
     filed = queries.filed(context.db, Span(state.told_time, state.told_entry))
     digest = Digest(context.job.name, state.told_time, [], [question], len(filed), [], [], [])
     return _send(context, digest, state, state._replace(considered=now, refusals=0))
@@ -90,7 +97,6 @@ def _message_id(now: float) -> str:
 
 
 def _send(context: CycleContext, digest: Digest, before: DigestState, sent: DigestState) -> DigestState:
-
     raw = compose(digest, context.job.account.username, _message_id(sent.considered), sent.considered)
     refused = before._replace(considered=sent.considered, refusals=(before.refusals + 1) % MAX_TRIES)
     if refusal := append_digest(context, raw, sent, refused):

@@ -4,6 +4,7 @@ The engine is imported only when there is work for it, since that takes seconds 
 """
 
 import time
+from collections.abc import Collection
 from dataclasses import replace
 from importlib.metadata import version
 
@@ -11,9 +12,9 @@ from gspfolder import parameters
 from gspfolder.account.context import CycleContext
 from gspfolder.filing.folders import Folder, Origin, State, room
 from gspfolder.filing.rules import Rules, exclusion_reason
-from gspfolder.learning.types import CHUNK, KnownFolder, Role
+from gspfolder.learning.types import CHUNK, Example, KnownFolder, Role
 from gspfolder.mail.message import DAY
-from gspfolder.store import archive, folders, messages
+from gspfolder.store import archive, folders, lessons, messages
 from gspfolder.store.database import model, set_model
 from gspfolder.store.state import Growth
 
@@ -71,9 +72,16 @@ def _trusted(stored: messages.Stored, rules: Rules) -> bool:
     return exclusion_reason(stored.example.message, stored.flags, rules) is None
 
 
+def _without(example: Example, unlike: Collection[int]) -> Example:
+    """A move into or out of a folder that has a purpose says nothing of what belongs together."""
+    if example.folder in unlike:
+        return replace(example, folder=None, label_source=None, not_folder=None, fresh=False)
+    return replace(example, not_folder=None) if example.not_folder in unlike else example
+
+
 def _existing(folder: Folder, memories: list[bytes]) -> KnownFolder:
     role = Role.OWN if folder.origin is Origin.OWN else Role.SORTED
-    role = Role.CLOSED if folder.state is State.DELETED else role
+    role = Role.CLOSED if folder.state is State.DELETED or folder.purpose else role
     return KnownFolder(folder.id, folder.name, role, tuple(memories), folder.section, folder.is_section)
 
 
@@ -83,10 +91,11 @@ def _train_and_predict(context: CycleContext) -> None:
     db, rules, now = context.db, context.rules, time.time()
     memories, keys = folders.memories(db), archive.keys(db)
     stored = archive.load(db, keys, context.job.account.username)
-    examples = (one.example for one in stored if _trusted(one, rules))
+    unlike = {folder.id for folder in folders.load(db).values() if folder.purpose}
+    examples = (_without(one.example, unlike) for one in stored if _trusted(one, rules))
     existing = [_existing(folder, memories[folder.id]) for folder in folders.load(db).values()]
-    streams = model(db, "streams")
-    trained = train(examples, existing, _room(context), context.job.engine, context.progress, streams)
+    before = model(db, "streams"), lessons.load(db)
+    trained = train(examples, existing, _room(context), context.job.engine, context.progress, *before)
     with db:
         folders.describe(db, trained.folders, now)
         messages.note_trained(db, trained.founders, with_backlog=not context.state.first_sort_done)
@@ -114,7 +123,10 @@ def _predict(context: CycleContext) -> None:
     if not (trained and streams and growth):  # the stored model is damaged
         _train_and_predict(context)
         return
-    predictor, arrivals = Predictor.from_bytes(trained, streams, context.job.engine), set(new)
+    predictor, arrivals = (
+        Predictor.from_bytes(trained, streams, context.job.engine, lessons.load(db)),
+        set(new),
+    )
     for start in range(0, len(keys), CHUNK):
         context.progress("Choosing folders", start, len(keys))
         chunk = list(archive.load(db, keys[start : start + CHUNK], context.job.account.username))
@@ -135,8 +147,7 @@ def _predict(context: CycleContext) -> None:
             ripe=growth.ripe or (bool(news) and predictor.needs_a_folder),
         )
         with db:
-            movable = {one.example.key: predictions[one.example.key] for one in chunk if one.movable}
-            messages.save_predictions(db, keys[start : start + CHUNK], movable)
+            messages.save_predictions(db, keys[start : start + CHUNK], predictions)
             if observed:
                 set_model(db, "streams", predictor.streams.to_bytes())
             context.state.growth = growth

@@ -49,7 +49,8 @@ def undo(job: Job, scope: Scope, progress: Progress = no_progress) -> Undone:
     with open_context(job, progress, writable=True) as context:
         recover_and_sync(context)
         _sync_former_folders(context)
-        named = _named(context, scope.folder) if scope.folder else []
+        archive = scope.folder and context.layout.resolve(scope.folder) == context.layout.archive_target()
+        named = _named(context, scope.folder) if scope.folder and not archive else []
         with context.db as db:
             for folder in named:
                 if not folder.state.is_gone:
@@ -65,7 +66,7 @@ def undo(job: Job, scope: Scope, progress: Progress = no_progress) -> Undone:
 
 
 def _sync_former_folders(context: CycleContext) -> None:
-    """A folder that has been taken out of use_folders is no longer mirrored, but may hold mail we filed."""
+    """Mail that we moved may be where no mirror is kept: in the Archive, or in a former own folder."""
     mirrored = {mailbox.id for _, mailbox in folders.with_mailboxes(context.db)}
     for mailbox in (mailboxes.get(context.db, key) for key in journal.filed_into(context.db) - mirrored):
         if mailbox.listed:
@@ -89,6 +90,8 @@ def _chosen(context: CycleContext, scope: Scope, named: Collection[int]) -> list
         return [filed for filed in writes if filed.entry.run == last]
     if named:
         return [filed for filed in writes if filed.entry.folder in named]
+    if scope.folder:
+        return [filed for filed in writes if filed.entry.name == context.layout.archive_target()]
     return [filed for filed in writes if filed.entry.written >= (scope.since or 0)]
 
 

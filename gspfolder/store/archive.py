@@ -94,7 +94,7 @@ def load(db: Database, wanted: Sequence[int], username: str) -> Iterator[Stored]
         elif message.sender not in own_addresses:
             label_source = None if row["founder_of"] is None else LabelSource.FOUNDER
             example = Example(key, message, row["founder_of"], label_source)
-            yield Stored(example, frozenset(row["flags"].split()), movable=False)
+            yield Stored(example, frozenset(row["flags"].split()))
     yield from messages.load(db, (key for key in wanted if key > 0))
 
 

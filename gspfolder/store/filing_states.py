@@ -19,7 +19,7 @@ def save(db: Database, key: int, state: FilingState, corrected: float | None) ->
     """The owner has touched the message, so earlier guesses about it no longer count."""
     query = """UPDATE messages SET folder = ?, label_source = ?, not_folder = ?, pinned = ?,
                corrected = coalesce(?, corrected), prediction = NULL, reason = NULL, sieved = 0,
-               founder_of = iif(folder IS ?1, founder_of, NULL)
+               requested = NULL, founder_of = iif(folder IS ?1, founder_of, NULL)
                WHERE id = ?"""
     db.execute(query, (state.folder, state.label_source, state.not_folder, state.pinned, corrected, key))
 

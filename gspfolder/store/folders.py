@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from functools import partial
 
-from gspfolder.filing.folders import Folder, Origin, State
+from gspfolder.filing.folders import MUTED, Folder, Origin, Purpose, State
 from gspfolder.learning.types import KnownFolder, LabelSource
 from gspfolder.sections import Section
 from gspfolder.store import mailboxes
@@ -14,7 +14,13 @@ from gspfolder.store.database import Database, intact, typed, update_row
 from gspfolder.store.mailboxes import Mailbox
 from gspfolder.store.state import AccountState
 
-_TYPES = {"state": State, "origin": Origin, "section": Section, "patterns": lambda x: tuple(json.loads(x))}
+_TYPES = {
+    "state": State,
+    "origin": Origin,
+    "purpose": Purpose,
+    "section": Section,
+    "patterns": lambda x: tuple(json.loads(x)),
+}
 update = partial(update_row, "folders")
 
 
@@ -49,7 +55,7 @@ def propose_sections(db: Database, now: float) -> None:
 
 def promote(db: Database, folder: Folder, section: Folder) -> None:
     """The folder becomes that section. Through its memory it goes on taking the mail that it took before."""
-    for column in ("folder", "not_folder", "prediction", "nearest"):
+    for column in ("folder", "not_folder", "prediction", "nearest", "requested"):
         db.execute(f"UPDATE messages SET {column} = ? WHERE {column} = ?", (folder.id, section.id))
     db.execute("UPDATE journal SET folder = ? WHERE folder = ?", (folder.id, section.id))
     drop(db, section.id)
@@ -90,11 +96,23 @@ def describe(db: Database, described: Iterable[KnownFolder], now: float) -> None
         db.execute("REPLACE INTO memories VALUES (?1, ?1, ?2, crc32(?2))", (one.id, one.memories[0]))
 
 
-def adopt(db: Database, name: str, origin: Origin) -> int:
+def adopt(db: Database, name: str, origin: Origin, purpose: Purpose | None = None) -> int:
     """Add a folder that was found on the server, for the caller to bind."""
     AccountState(db).needs_training = True
-    query = "INSERT INTO folders (name, state, origin) VALUES (?, ?, ?)"
-    return int(db.execute(query, (name, State.ACTIVE, origin)).lastrowid or 0)
+    query = "INSERT INTO folders (name, state, origin, purpose) VALUES (?, ?, ?, ?)"
+    return int(db.execute(query, (name, State.ACTIVE, origin, purpose)).lastrowid or 0)
+
+
+def muted(db: Database) -> Folder | None:
+    return next((folder for folder in reversed(load(db).values()) if folder.purpose is Purpose.MUTED), None)
+
+
+def propose_muted(db: Database) -> Folder | None:
+    """Muted, if it is still to be made. Not once the owner has deleted it, or has a folder of that name."""
+    query = """INSERT INTO folders (name, state, origin, purpose) SELECT ?1, ?2, ?3, ?4
+               WHERE NOT EXISTS (SELECT 1 FROM folders WHERE purpose = ?4 OR name LIKE ?1)"""
+    db.execute(query, (MUTED, State.PROPOSED, Origin.MADE, Purpose.MUTED))
+    return folder if (folder := muted(db)) and folder.state is State.PROPOSED else None
 
 
 def bind(db: Database, folder: int, mailbox: int | None = None, keyword: str | None = None) -> None:
@@ -156,7 +174,7 @@ def merge(db: Database, emptied: int, into: int) -> None:
 def drop(db: Database, folder: int) -> None:
     """Forget a folder altogether: a proposal that is outdated, or one that use_folders no longer names."""
     db.execute("UPDATE messages SET label_source = NULL WHERE folder = ?", (folder,))
-    for column in ("folder", "not_folder", "founder_of", "prediction", "nearest"):
+    for column in ("folder", "not_folder", "founder_of", "prediction", "nearest", "requested"):
         db.execute(f"UPDATE messages SET {column} = NULL WHERE {column} = ?", (folder,))
     db.execute("UPDATE archive SET founder_of = NULL WHERE founder_of = ?", (folder,))
     db.execute("UPDATE journal SET folder = NULL WHERE folder = ?", (folder,))
@@ -169,7 +187,7 @@ def forget_words_of_empty_folders(db: Database) -> None:
     """Patterns are words of mail, and so is the name of a folder that is not on the server."""
     query = """SELECT id, mailbox IS NULL AND keyword IS NULL AND state NOT IN (?, ?) AND NOT is_section
                FROM folders f
-               WHERE (patterns != '[]' OR mailbox IS NULL)
+               WHERE (patterns != '[]' OR mailbox IS NULL) AND purpose IS NOT 'muted'
                  AND NOT EXISTS (SELECT 1 FROM messages WHERE folder = f.id)
                  AND id NOT IN (SELECT founder_of FROM messages WHERE founder_of NOT NULL)
                  AND id NOT IN (SELECT founder_of FROM archive WHERE founder_of NOT NULL)

@@ -107,6 +107,10 @@ def messages_in_doubt(db: Database, *phases: Phase) -> set[int]:
     return {item.message for entry in entries for item in undecided_items(db, entry)}
 
 
+def mailboxes_in_doubt(db: Database) -> set[int | None]:
+    return {mailbox for entry in unsettled(db) for mailbox in (entry.source, entry.target)}
+
+
 def set_phase(db: Database, entry: Entry, phase: Phase) -> None:
     db.execute("UPDATE journal SET state = ? WHERE id = ?", (phase, entry.id))
 

@@ -12,7 +12,7 @@ from dataclasses import asdict, dataclass, fields, replace
 from functools import partial
 from typing import NamedTuple
 
-from gspfolder.filing.rules import NOTICE_HOLD, SEEN
+from gspfolder.filing.rules import DIGEST_SENDER, NOTICE_HOLD, SEEN
 from gspfolder.learning.types import Example, LabelSource, Prediction
 from gspfolder.mail.message import Message, Sign
 from gspfolder.store.database import Database, update_row
@@ -33,7 +33,6 @@ update = partial(update_row, "messages")
 class Stored:
     example: Example
     flags: frozenset[str]
-    movable: bool
 
 
 class Unfetched(NamedTuple):
@@ -64,9 +63,12 @@ def unpacked(db: Database, data: bytes, arrived: float | None) -> Message | None
 
 
 def text(db: Database, key: int) -> Message | None:
-    """None if it is not fetched yet, or damaged."""
-    row = db.execute("SELECT data FROM texts WHERE message = ?", (key,)).fetchone()
-    return unpacked(db, row["data"], None) if row else None
+    """Also of mail that has gone to the Archive lately. None if it is not fetched yet, or damaged."""
+    query = """SELECT data, (SELECT max(arrived) FROM copies WHERE message = ?1) FROM texts WHERE message = ?1
+               UNION ALL SELECT data, arrived FROM messages m JOIN archive USING (identity)
+               WHERE m.id = ?1 AND data IS NOT NULL"""
+    row = db.execute(query, (key,)).fetchone()
+    return unpacked(db, *row) if row else None
 
 
 def unfetched(db: Database, only_in_folders: bool = False) -> list[Unfetched]:
@@ -75,7 +77,7 @@ def unfetched(db: Database, only_in_folders: bool = False) -> list[Unfetched]:
                 CROSS JOIN copies p INDEXED BY copies_by_message ON p.message = m.id
                 CROSS JOIN mailboxes b ON b.id = mailbox
                 WHERE {_IN_WORK} AND stage = 'unfetched' AND present AND uid IS NOT NULL
-                  AND (NOT ? OR +mailbox IN (SELECT mailbox FROM folders))
+                  AND (watched AND NOT ? OR +mailbox IN (SELECT mailbox FROM folders))
                 GROUP BY +m.id ORDER BY mailbox, 2 DESC"""
     return [Unfetched(*row) for row in db.execute(query, (only_in_folders,))]
 
@@ -104,7 +106,7 @@ def save_text(db: Database, key: int, message: Message) -> None:
 def purge(db: Database, key: int) -> None:
     db.execute("DELETE FROM headers WHERE message = ?", (key,))
     db.execute("DELETE FROM texts WHERE message = ?", (key,))
-    update(db, key, stage="gone", prediction=None, reason=None, founder_of=None, kind=None)
+    update(db, key, stage="gone", prediction=None, reason=None, founder_of=None, kind=None, requested=None)
 
 
 def at_stage(db: Database, stage: str) -> list[int]:
@@ -121,8 +123,8 @@ def dirty(db: Database) -> list[int]:
 
 def load(db: Database, keys: Iterable[int]) -> Iterator[Stored]:
     """A message whose text is damaged is left out, and marked to be fetched again."""
-    query = f"""SELECT folder, founder_of, label_source, not_folder, fresh, corrected, data, flags, arrived,
-                       need, attention, {_PREDICTED} AS movable
+    query = """SELECT folder, founder_of, label_source, not_folder, fresh, corrected, data, flags, arrived,
+                       need, folder IS NULL OR sieved AS unfiled
                 FROM messages m JOIN texts t ON t.message = m.id
                 LEFT JOIN copies p ON p.id = (SELECT max(id) FROM copies WHERE message = m.id AND +present)
                 WHERE m.id = ?"""
@@ -139,43 +141,40 @@ def load(db: Database, keys: Iterable[int]) -> Iterator[Stored]:
         ours = LabelSource.FOUNDER if folder == row["founder_of"] else LabelSource.GUESS
         label_source = None if folder is None else LabelSource(row["label_source"] or ours)
         flags = frozenset((row["flags"] or "").split())
-        undecided = row["movable"] and row["need"] is None and (row["arrived"] or 0) > recent
-        example = Example(
-            *(
-                key,
-                message,
-                folder,
-                label_source,
-                row["not_folder"],
-                bool(row["fresh"]),
-                row["corrected"] or 0,
-            ),
-            urgent=bool(undecided) and (first_sort_done or SEEN not in flags),
-            dismissed=bool(row["attention"]) and label_source is LabelSource.PLACED and SEEN not in flags,
-        )
-        yield Stored(example, flags, bool(row["movable"]))
+        undecided = row["unfiled"] and row["need"] is None and (row["arrived"] or 0) > recent
+        taught = row["not_folder"], bool(row["fresh"]), row["corrected"] or 0
+        urgent = bool(undecided) and (first_sort_done or SEEN not in flags)
+        example = Example(key, message, folder, label_source, *taught, urgent)
+        yield Stored(example, flags)
 
 
 def note_trained(db: Database, founders: Mapping[int, int], with_backlog: bool) -> None:
     """Unfiled mail is to be predicted again, but old mail that is left alone only `with_backlog`."""
     query = "UPDATE messages SET founder_of = ?2 WHERE id = ?1 AND not_folder IS NOT ?2"
     db.executemany(query, founders.items())
-    query = f"""UPDATE messages SET stage = iif({_PREDICTED}, 'undecided', 'decided'), prediction = NULL
+    query = f"""UPDATE messages SET stage = iif({_PREDICTED} OR need IS NULL AND folder IS NULL, 'undecided',
+                                                'decided'), prediction = NULL
                 WHERE stage IN ('new', 'undecided')
                    OR (stage = 'decided' AND {_PREDICTED} AND (? OR NOT backlog))"""
     db.execute(query, (with_backlog,))
 
 
 def save_predictions(db: Database, keys: Iterable[int], predictions: Mapping[int, Prediction]) -> None:
-    """The first verdict stands, whatever the sender's later mail is like. Only the folder may change."""
+    """The first verdict stands, whatever the sender's later mail is like. Only the folder may change.
+
+    Muted mail is bound for Muted, unless it is a machine's and needs the owner.
+    """
     db.executemany("UPDATE messages SET stage = 'decided' WHERE id = ? AND stage != 'unfetched'", zip(keys))
-    db.executemany(
-        """UPDATE messages SET prediction = :folder, confidence = :confidence, nearest = :nearest,
-               reason = :reason, machine = :machine, own_list = :own_list, need = coalesce(need, :need),
-               attention = coalesce(attention, iif(need IS NULL, :attention, NULL)),
-               kind = iif(need IS NULL, :kind, kind) WHERE id = :key""",
-        (asdict(prediction) | {"key": key} for key, prediction in predictions.items()),
-    )
+    rows = [asdict(prediction) | {"key": key} for key, prediction in predictions.items()]
+    query = """UPDATE messages SET need = coalesce(need, :need), kind = :kind, machine = :machine,
+                   attention = coalesce(attention, iif(need IS NULL, :attention, NULL)) WHERE id = :key"""
+    db.executemany(query, rows)
+    muted = """(SELECT id FROM folders WHERE purpose = 'muted' AND state = 'active'
+                AND :muted AND NOT (machine AND attention IS NOT NULL))"""
+    query = f"""UPDATE messages SET prediction = coalesce({muted}, :folder), confidence = :confidence,
+                    nearest = :nearest, reason = :reason, own_list = :own_list
+                WHERE id = :key AND {_PREDICTED}"""
+    db.executemany(query, rows)
 
 
 def reopen_verdicts(db: Database) -> None:
@@ -183,9 +182,10 @@ def reopen_verdicts(db: Database) -> None:
     db.execute(f"UPDATE messages SET need = NULL WHERE {MOVABLE} AND NOT backlog")
 
 
-def predict_again(db: Database, senders: Iterable[str]) -> None:
+def predict_again(db: Database, senders: Iterable[str], with_verdict: bool = False) -> None:
     """Have the unfiled mail of these senders predicted anew."""
-    query = f"UPDATE messages SET stage = 'undecided' WHERE id IN (SELECT id FROM {_WAITING_FROM})"
+    verdict = ", need = NULL, attention = NULL" * with_verdict
+    query = f"UPDATE messages SET stage = 'undecided'{verdict} WHERE id IN (SELECT id FROM {_WAITING_FROM})"
     db.executemany(query, zip(senders))
 
 
@@ -195,11 +195,23 @@ def waiting_machine_mail(db: Database, senders: Iterable[str]) -> list[int]:
     return [key for sender in sorted(senders) for (key,) in db.execute(query, (sender,))]
 
 
-def note_undone(db: Database, key: int) -> None:
-    """Mail that comes back from where the Sieve script filed it is filed like any other, once it is read."""
-    query = """UPDATE messages SET folder = NULL, label_source = NULL, undone = NOT sieved, sieved = 0,
+def note_undone(db: Database, key: int, mailbox: int | None) -> None:
+    """It is back in that mailbox. What the Sieve script had filed is filed again once it is read."""
+    query = """UPDATE messages SET folder = (SELECT id FROM folders WHERE mailbox = ?), label_source = NULL,
+                   undone = NOT sieved, sieved = 0, requested = NULL,
                    prediction = iif(sieved, coalesce(prediction, folder), prediction) WHERE id = ?"""
-    db.execute(query, (key,))
+    db.execute(query, (mailbox, key))
+
+
+def request_old_digests(db: Database, before: float) -> bool:
+    """Send the digests that were written before that time to Notifications. False if there are none."""
+    query = f"""SELECT id FROM headers INDEXED BY headers_by_sender CROSS JOIN messages ON id = message
+                WHERE sender = ? AND requested IS NULL AND {MOVABLE}"""
+    found = {key: text(db, key) for (key,) in db.execute(query, (DIGEST_SENDER,)).fetchall()}
+    old = [(key,) for key, mail in found.items() if mail and (mail.date or 0) < int(before)]
+    section = "SELECT id FROM folders WHERE is_section AND section = 'Notifications'"
+    db.executemany(f"UPDATE messages SET requested = ({section}) WHERE id = ?", old)
+    return bool(old)
 
 
 def accept_sieved(db: Database, coming_back: Collection[int]) -> None:

@@ -68,10 +68,13 @@ def last_below(db: Database, mailbox: int, uid: int) -> tuple[int, bytes] | None
 
 
 def uids_that_matter(db: Database, mailbox: int) -> list[int]:
-    """The copies whose flags decide something: those waiting to be filed, and those with our keywords."""
+    """The copies whose flags decide something: those that wait, are new, or have one of our keywords."""
     query = """
         SELECT uid FROM (
             SELECT id FROM messages WHERE prediction IS NOT NULL UNION ALL
+            SELECT id FROM messages WHERE requested IS NOT NULL UNION ALL
+            SELECT id FROM messages WHERE attention IS NOT NULL AND folder IS NULL UNION ALL
+            SELECT * FROM (SELECT id FROM messages ORDER BY id DESC LIMIT 200) UNION ALL
             SELECT m.id FROM folders f JOIN messages m ON m.folder = f.id WHERE keyword IS NOT NULL) m
         CROSS JOIN copies p INDEXED BY copies_by_message ON p.message = m.id
         WHERE mailbox = ? AND present AND uid IS NOT NULL"""

@@ -1,7 +1,8 @@
 """Read-only questions for the commands that show things: what was moved, and what lies where."""
 
+import json
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import asdict, dataclass, replace
 
 from gspfolder.filing.feedback import TURNED_UP
@@ -57,9 +58,11 @@ _LAST_MAILBOX = """(SELECT path FROM copies p INDEXED BY copies_by_message JOIN 
 
 def filed(db: Database, span: Span, most: int = -1) -> list[Move]:
     """The newest first."""
-    query = f"""SELECT written, NULL, j.folder, b.path, j.name, outcome = '{Outcome.UNDONE}', {_NOW}
+    query = f"""SELECT written, NULL, j.folder, b.path, coalesce(t.path, j.name),
+                       outcome = '{Outcome.UNDONE}', {_NOW}
                 FROM journal j CROSS JOIN journal_items i ON i.entry = j.id
                 JOIN messages m ON m.id = i.message JOIN mailboxes b ON b.id = j.source
+                LEFT JOIN mailboxes t ON t.id = j.target
                 WHERE {_IN_SPAN} AND NOT undoing AND outcome IN ('{Outcome.DONE}', '{Outcome.UNDONE}')
                 ORDER BY j.id DESC, copy_id DESC LIMIT {most}"""
     return [Move(*row) for row in db.execute(query, asdict(span))]
@@ -86,22 +89,24 @@ def described(db: Database, moves: Iterable[Move], titles: Mapping[int | None, s
 def new_folders(db: Database, span: Span) -> list[int]:
     """Those of gspfolder's making whose first write lies in the span."""
     query = f"""SELECT folder FROM journal j JOIN folders f ON f.id = folder
-                WHERE origin = 'made' AND f.state = 'active' AND action != '{Action.REMOVE}'
+                WHERE origin = 'made' AND f.state = 'active' AND purpose IS NULL
+                  AND action != '{Action.REMOVE}'
                 GROUP BY folder HAVING min({_IN_SPAN}) ORDER BY min(j.id)"""
     return [key for (key,) in db.execute(query, asdict(span))]
 
 
-def writes_to(db: Database, key: int) -> list[tuple[float, int | None, bool]]:
-    """The time and the folder of each write to this message, and whether it took the message back."""
-    query = """SELECT written, folder, undoing FROM journal_items i JOIN journal j ON j.id = i.entry
+def writes_to(db: Database, key: int) -> list[tuple[float, int | None, str, bool]]:
+    """The time, the folder and the mailbox of each write to this message, and whether it took it back."""
+    query = """SELECT written, folder, coalesce(b.path, j.name), undoing FROM journal_items i
+               JOIN journal j ON j.id = i.entry LEFT JOIN mailboxes b ON b.id = iif(undoing, source, target)
                WHERE message = ? AND outcome IN (?, ?) ORDER BY j.id"""
     return db.execute(query, (key, Outcome.DONE, Outcome.UNDONE)).fetchall()
 
 
-def digest_ids(db: Database) -> set[str]:
-    """The Message-IDs, without brackets, of the digests that lie in the mirrored mailboxes."""
-    query = "SELECT message_id FROM headers WHERE sender = ?"
-    return {message_id.strip("<>") for (message_id,) in db.execute(query, (DIGEST_SENDER,))}
+def digests(db: Database) -> dict[int, str]:
+    """The digests that lie in the mirrored mailboxes, with their Message-IDs without brackets."""
+    query = "SELECT message, trim(message_id, '<>') FROM headers WHERE sender = ?"
+    return dict(db.execute(query, (DIGEST_SENDER,)))
 
 
 @dataclass(frozen=True, slots=True)
@@ -126,11 +131,25 @@ def lines_in(db: Database, folder: int) -> list[Line]:
 
 
 def find(db: Database, query: str) -> list[Line]:
-    """By Message-ID, else by all the words in the subject. Newest first."""
-    every = [Line(*row) for row in db.execute(f"{_LINES} ORDER BY arrived DESC, m.id DESC")]
+    """By Message-ID, else by all the words in the subject and the sender. Newest first."""
+    every = [Line(*row) for row in db.execute(_LINES)]
+    archived = """SELECT m.id, arrived FROM archive a CROSS JOIN messages m USING (identity)
+                  WHERE m.stage = 'gone' AND data IS NOT NULL AND m.id IN (
+                      SELECT message FROM journal JOIN journal_items ON entry = id WHERE folder IS NULL)"""
+    for key, arrived in db.execute(archived).fetchall():
+        mail = messages.text(db, key) or GONE
+        every.append(Line(key, mail.subject, mail.sender, mail.message_id, arrived, False))
+    every.sort(key=lambda line: (-line.arrived, -line.key))
     wanted, words = query.strip().strip("<>"), query.casefold().split()
-    by_id = [line for line in every if wanted and line.message_id.strip("<>") == wanted]
-    return by_id or [line for line in every if all(word in line.subject.casefold() for word in words)]
+
+    def having(text: Callable[[Line], str]) -> list[Line]:
+        return [line for line in every if all(map(text(line).casefold().__contains__, words))]
+
+    return (
+        [line for line in every if wanted and line.message_id.strip("<>") == wanted]
+        or having(lambda line: f"{line.subject} {line.sender}")
+        or having(lambda line: f"{line.subject} {(messages.text(db, line.key) or GONE).sender_name}")
+    )
 
 
 def folder_sizes(db: Database) -> Counter[int]:
@@ -138,8 +157,8 @@ def folder_sizes(db: Database) -> Counter[int]:
     return Counter(dict(db.execute(query)))
 
 
-def without_folder(db: Database) -> Counter[str]:
-    """Unfiled mail that is not waiting for a folder either, by the reason."""
+def without_folder(db: Database, planned: Iterable[int]) -> Counter[str]:
+    """Unfiled mail that the plan does not speak of, by the reason."""
     query = f"""SELECT CASE WHEN reason = '{TURNED_UP}' THEN reason WHEN pinned THEN 'you moved it'
                             WHEN undone THEN 'you undid its filing' WHEN backlog THEN '{LEFT_ALONE}'
                             WHEN stage != 'decided' THEN 'gspfolder has not looked at it yet'
@@ -147,6 +166,9 @@ def without_folder(db: Database) -> Counter[str]:
                             ELSE '{NO_FIT}' END, count(*)
                 FROM messages INDEXED BY messages_unfiled
                 WHERE folder IS NULL AND stage != 'gone' AND (prediction IS NULL OR backlog)
+                  AND id NOT IN (SELECT value FROM json_each(?))
+                  AND EXISTS (SELECT 1 FROM copies INDEXED BY copies_by_message
+                              JOIN mailboxes b ON b.id = mailbox WHERE message = messages.id AND watched)
                   AND id NOT IN (SELECT message FROM headers WHERE sender = '{DIGEST_SENDER}')
                 GROUP BY 1"""
-    return Counter(dict(db.execute(query)))
+    return Counter(dict(db.execute(query, (json.dumps(list(planned)),))))

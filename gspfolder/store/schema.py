@@ -257,5 +257,19 @@ MIGRATIONS = (
     ALTER TABLE messages ADD COLUMN need REAL;
     ALTER TABLE messages ADD COLUMN kind TEXT;
     CREATE INDEX messages_needing ON messages (id) WHERE attention IS NOT NULL AND folder IS NULL;
+    ALTER TABLE messages ADD COLUMN answered INTEGER NOT NULL DEFAULT 0;
+
+    -- What the owner's gestures teach, by the hash of a message or of a person's address.
+    CREATE TABLE lessons (hash TEXT PRIMARY KEY, time REAL NOT NULL, gesture TEXT NOT NULL) WITHOUT ROWID;
+
+    -- What a folder of the owner's making is for, the name that showed it, and the mail that it asks for.
+    ALTER TABLE folders ADD COLUMN purpose TEXT;
+    ALTER TABLE folders ADD COLUMN asked_as TEXT;
+    ALTER TABLE messages ADD COLUMN requested INTEGER;
+    CREATE INDEX messages_requested ON messages (requested) WHERE requested IS NOT NULL;
+
+    -- The last filed mailing of each sender is fetched again, for its unsubscribe address.
+    UPDATE messages SET stage = 'unfetched' WHERE folder IS NOT NULL AND stage = 'decided'
+        AND id IN (SELECT max(message) FROM headers WHERE bulk AND NOT discussion GROUP BY sender);
     """,
 )

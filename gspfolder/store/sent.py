@@ -28,10 +28,12 @@ def add_real_senders(db: Database, messages: Iterable[Message]) -> set[str]:
     return add_correspondents(db, written_to)
 
 
-def answered(db: Database, parents: Iterable[str]) -> list[int]:
-    """The stored messages that have these Message-IDs."""
+def note_answered(db: Database, parents: Iterable[str]) -> list[int]:
+    """Marks and returns the stored messages that have these Message-IDs."""
     query = "SELECT message FROM headers WHERE message_id IN (SELECT value FROM json_each(?))"
-    return [key for (key,) in db.execute(query, (json.dumps(list(parents)),))]
+    keys = [key for (key,) in db.execute(query, (json.dumps(list(parents)),))]
+    db.executemany("UPDATE messages SET answered = 1 WHERE id = ?", zip(keys))
+    return keys
 
 
 def add(db: Database, own_addresses: Iterable[str], message_ids: Iterable[str]) -> None:

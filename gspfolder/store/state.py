@@ -45,7 +45,7 @@ class DigestState(NamedTuple):
     # Where that digest began, and its Message-ID, until it is known to have arrived.
     unconfirmed: tuple[float, int | None, str] | None = None
     held: tuple[int, ...] = ()
-    problems: tuple[int, ...] = ()  # checksums of their texts
+    problems: tuple[int, ...] = ()  # checksums of their texts, and of the notes on what the owner chose
     refusals: int = 0  # in a row, of the digest that is due
 
 

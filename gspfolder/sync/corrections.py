@@ -5,24 +5,37 @@ import time
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from sqlite3 import Row
 
 from gspfolder.account.context import CycleContext
 from gspfolder.filing.feedback import FilingState, Observation, after_restore, interpret, merged_into
-from gspfolder.filing.folders import Mode, Origin, State, keyword_for, keyword_prefix
-from gspfolder.filing.rules import DELETED
+from gspfolder.filing.folders import MUTED, Mode, Origin, Purpose, State, keyword_for, keyword_prefix
+from gspfolder.filing.rules import DELETED, SEEN
 from gspfolder.filing.sieve import SIEVE_KEYWORD
-from gspfolder.learning.types import LabelSource
+from gspfolder.learning.types import Gesture, LabelSource
 from gspfolder.mail.message import DAY, Message
-from gspfolder.store import backlog, filing_states, folders, journal, mailboxes, messages, mirror, queries
+from gspfolder.store import (
+    backlog,
+    filing_states,
+    folders,
+    journal,
+    lessons,
+    mailboxes,
+    messages,
+    mirror,
+    queries,
+)
 from gspfolder.store.database import scrub
 from gspfolder.store.journal import Phase
 from gspfolder.store.mirror import Copy
 from gspfolder.store.state import Tidied
+from gspfolder.sync.discards import discarded_unread
 
 LATE_DELIVERY = DAY  # the longest that a fetcher is taken to lag behind
 MANY = 8  # messages at once, from which a move may be tidying, and old mail that turns up is an import
 MANY_FOLDERS = 3  # from which so much mail, moved back to the inbox, is tidying
 TIDYING_LASTS = 600.0  # seconds; a mail client moves in batches, so a cycle may see only a part
+HELD_SHARE = 0.75  # from which the moved mail has in common that it was held needlessly
 SAMPLE = 300  # messages that are read to tell tidying
 
 
@@ -34,6 +47,7 @@ class _Move:
     was: FilingState
     state: FilingState
     seen_before: bool
+    gesture: Gesture | None
 
 
 def conclusions_must_wait(context: CycleContext) -> bool:
@@ -55,7 +69,7 @@ def review(context: CycleContext) -> None:
             if key not in in_doubt:
                 reviewer.review(key)
         reviewer.finish()
-    if reviewer.purged:
+    if reviewer.gone:
         scrub(db)
 
 
@@ -71,7 +85,9 @@ class _Reviewer:
         self.prefix = keyword_prefix(context.job.account.parent) if tagged else None
         self.old_before = (context.state.last_look or 0) - LATE_DELIVERY
         self.rolled_back = mirror.back_under_old_uids(self.db) if context.restored else set()
-        self.purged = False
+        self.muted = muted.id if (muted := folders.muted(self.db)) else None
+        self.gone: list[int] = []
+        self.discarded: dict[int, bool] = {}  # what has left the inbox for no folder, and whether it was held
         self.moves: defaultdict[int | None, list[_Move]] = defaultdict(list)  # by folder; None is the inbox
         self.turned_up: list[int] = []
         self.left: Counter[int] = Counter()  # by folder: messages that left it and teach nothing
@@ -83,6 +99,8 @@ class _Reviewer:
             return  # it may be in a mailbox that could not be listed
         was, row = filing_states.load(self.db, key)
         found_in = frozenset(folder for copy in live for folder in self._folders_of(copy))
+        # A label or a keyword is added beside the one that the message has.
+        found_in = frozenset({self.muted}) if self.muted and self.muted in found_in else found_in
         now = Observation(
             folders=found_in,
             watched=any(copy.mailbox in self.inboxes for copy in live),
@@ -98,15 +116,32 @@ class _Reviewer:
         if self.context.restored and not is_new:
             state = self._follow_restore(key, was, now)
         elif (state := interpret(was, now)) != was:
-            self._note(_Move(key, was, state, now.seen_before), now.sieved)
+            unread = bool(live) and all(SEEN not in copy.flags for copy in live)
+            self._note(
+                _Move(key, was, state, now.seen_before, self._gesture(was, state, row, unread)), now.sieved
+            )
         elif is_new and any(map(self._was_put_there, live)):
             self.turned_up.append(key)
         doubled = self._doubled(state, live)
         self.context.stats.doubled += doubled and now.moved_by_owner
         filing_states.note_reviewed(self.db, key, doubled)
+        in_inbox = [copy for copy in copies if copy.was_present and copy.mailbox in self.inboxes]
+        if in_inbox and not now.watched and found_in <= {was.folder} and not self.context.restored:
+            self.discarded[key] = bool(row["attention"]) and all(SEEN not in copy.flags for copy in in_inbox)
         if not any(copy.present for copy in copies):
-            messages.purge(self.db, key)
-            self.purged = True
+            self.gone.append(key)
+
+    def _gesture(self, was: FilingState, now: FilingState, row: Row, unread: bool) -> Gesture | None:
+        if self.muted and self.muted in (was.folder, now.folder):
+            return Gesture.MUTE if now.folder == self.muted else Gesture.UNMUTE
+        if now.folder is None:
+            return Gesture.HOLD if unread and (row["machine"] or row["own_list"]) else None
+        # In a folder such as "To pay", held mail still needs the owner.
+        target = self.folders.get(now.folder)
+        ours = now.folder == row["prediction"] or (
+            target and (target.is_section or target.origin is Origin.MADE)
+        )
+        return Gesture.RELEASE if unread and ours and was.folder is None and row["attention"] else None
 
     def _was_put_there(self, copy: Copy) -> bool:
         """Whether it came into an inbox since the last review, with too old a date for a delivery.
@@ -181,7 +216,9 @@ class _Reviewer:
                     folders.update(self.db, folder.id, origin=Origin.ADOPTED)
                 self.context.state.needs_training = True
                 return folder.id
-        folders.bind(self.db, new := folders.adopt(self.db, name, Origin.ADOPTED), keyword=keyword)
+        new = folders.adopt(self.db, name, Origin.ADOPTED, Purpose.MUTED if name == MUTED.lower() else None)
+        folders.bind(self.db, new, keyword=keyword)
+        self.muted = new if name == MUTED.lower() else self.muted
         return new
 
     def _doubled(self, state: FilingState, live: list[Copy]) -> bool:
@@ -198,7 +235,9 @@ class _Reviewer:
             filing_states.note_turned_up(db, self.turned_up)
         drained: set[int | None] = set(self.left)
         for folder, moves in self.moves.items():
-            if not self._is_tidying(folder, moves):
+            tidying = self._is_tidying(folder, moves)
+            self._note_gestures(moves, tidying)
+            if not tidying:
                 self._learn(folder, moves)
                 drained |= {move.was.folder for move in moves}
                 continue
@@ -208,7 +247,10 @@ class _Reviewer:
                 self._save_without_lesson(move.key, move.was, unlabelled)
         for folder in sorted(filter(None, drained)):
             self._follow_merge(folder)
-        if self.purged:
+        self._note_discards()
+        for key in self.gone:
+            messages.purge(db, key)
+        if self.gone:
             folders.forget_words_of_empty_folders(db)
         if self.context.mirror_is_whole:
             mailboxes.note_reviewed(db)
@@ -223,7 +265,9 @@ class _Reviewer:
         goes_on = state.tidied.folder == folder and abs(self.now - state.tidied.time) < TIDYING_LASTS
         if goes_on or (self.context.restored and state.first_sort_done):
             return True
-        if len(moves) < MANY:
+        if len(moves) < MANY or sum(move.gesture is Gesture.RELEASE for move in moves) > HELD_SHARE * len(
+            moves
+        ):
             return False
         if not self.context.mirror_is_whole:
             return True  # the rest of the move may be out of sight
@@ -247,18 +291,41 @@ class _Reviewer:
             corrected = move.state.label_source is LabelSource.CORRECTED or move.state.not_folder is not None
             filing_states.save(self.db, move.key, move.state, self.now if corrected else None)
             self.context.stats.corrections += corrected
-            if corrected or filing_states.load(self.db, move.key)[1]["attention"]:
+            if corrected:
                 self.context.state.needs_training = True
         if folder is not None:
             if self.folders[folder].used is None:
                 self.context.state.needs_training = True  # its first mail
             folders.note_used(self.db, folder, self.now)
 
+    def _note_gestures(self, moves: Sequence[_Move], tidying: bool) -> None:
+        """Many senders' mailings can be muted at once, but "select all" must mute no bank or friend."""
+        for move in moves if not self.context.restored else ():
+            mailing = move.gesture is Gesture.MUTE and (messages.text(self.db, move.key) or Message()).bulk
+            if move.gesture and (not tidying or mailing or move.gesture is Gesture.UNMUTE):
+                lessons.add(self.db, move.key, move.gesture, self.now)
+                self.context.state.needs_training |= move.gesture in (Gesture.MUTE, Gesture.UNMUTE)
+
+    def _note_discards(self) -> None:
+        held = [key for key, was_held in self.discarded.items() if was_held]
+        if held and len(self.discarded) >= MANY and len(held) <= HELD_SHARE * len(self.discarded):
+            from gspfolder.filing import tidying  # slow to import
+
+            held *= not tidying.has_many_senders(self._sample(list(self.discarded)))
+        for key in discarded_unread(self.context, held):
+            lessons.add(self.db, key, Gesture.DISCARD, self.now)
+
     def _follow_merge(self, folder: int) -> None:
         """A section holds mail of many sorts, so moves into or out of one remain single corrections."""
-        if self.folders[folder].is_section or queries.folder_sizes(self.db)[folder]:
+        if (
+            self.folders[folder].is_section
+            or self.folders[folder].purpose
+            or queries.folder_sizes(self.db)[folder]
+        ):
             return
         went = filing_states.taken_out_of(self.db, folder, self.now - DAY) + [None] * self.left[folder]
-        if (into := merged_into(went)) is not None and not self.folders[into].is_section:
+        if (into := merged_into(went)) is not None and not (
+            self.folders[into].is_section or self.folders[into].purpose
+        ):
             folders.merge(self.db, folder, into)
             self.context.stats.folder_changes += 1

@@ -5,9 +5,9 @@ import time
 from contextlib import suppress
 
 from gspfolder.account.context import CycleContext
-from gspfolder.filing.folders import SECTIONS_WITH_MAIL, Folder, Origin, State
+from gspfolder.filing.folders import MUTED, SECTIONS_WITH_MAIL, Folder, Origin, Purpose, State
 from gspfolder.imap.server import Refused, Status
-from gspfolder.store import folders, mailboxes, mirror
+from gspfolder.store import folders, journal, mailboxes, mirror
 from gspfolder.sync.renames import find_renames, follow_namespace, follow_renames
 from gspfolder.sync.sections import follow_directories, level_of, note_members, recognise_sections
 
@@ -37,9 +37,11 @@ def sync_folders(context: CycleContext) -> dict[str, Status]:
         _note_outside(context, own)
         note_members(context)
     tracked, sent = {*watched, *own, *_folder_names(context), *context.layout.inside()}, layout.sent()
+    written_to = journal.mailboxes_in_doubt(db) - {folder.mailbox for folder in folders.load(db).values()}
     with db:
         for name, mailbox in mailboxes.by_name(db).items():
-            if name not in tracked and mailbox.validity is not None and name not in sent:
+            kept = name in tracked or name in sent or mailbox.id in written_to
+            if mailbox.validity is not None and not kept:
                 mirror.note_all_absent(db, mailbox.id)
                 mailboxes.update(db, mailbox.id, status=None)
     statuses = _statuses(context, tracked, statuses)
@@ -62,19 +64,18 @@ def follow_deletions(context: CycleContext) -> None:
                 context.state.needs_training = True
             elif mailbox and not folder.state.is_gone and not mailbox.listed:
                 vanished.append(folder)
-        sections = {folder.section for folder in vanished if folder.is_section}
         for folder in vanished:
-            _note_vanished(context, folder, restored, not folder.is_section and folder.section in sections)
+            _note_vanished(context, folder, restored)
             context.state.needs_training = True
             context.stats.folder_changes += 1
 
 
-def _note_vanished(context: CycleContext, folder: Folder, restored: bool, with_its_section: bool) -> None:
+def _note_vanished(context: CycleContext, folder: Folder, restored: bool) -> None:
     if restored and folder.origin is Origin.OWN:
         folders.drop(context.db, folder.id)
     elif restored:
         folders.unbind(context.db, folder.id)
-    elif with_its_section and folder.section in SECTIONS_WITH_MAIL:
+    elif folder.section in SECTIONS_WITH_MAIL and not folder.is_section and not folder.purpose:
         folders.update(context.db, folder.id, state=State.DISSOLVED)
     else:
         folders.update(context.db, folder.id, state=State.DELETED)
@@ -156,7 +157,9 @@ def _adopt(context: CycleContext, own: list[str]) -> None:
         existing = by_mailbox.get(mailbox.id) or unmade.pop(name.casefold(), None)
         if existing is None:
             origin = Origin.OWN if name in own else Origin.ADOPTED
-            folders.bind(db, folders.adopt(db, layout.leaf(name), origin), mailbox.id)
+            muted = name.casefold() == layout.child(MUTED).casefold()
+            new = folders.adopt(db, layout.leaf(name), origin, Purpose.MUTED if muted else None)
+            folders.bind(db, new, mailbox.id)
             context.stats.folder_changes += 1
         elif existing.mailbox is None:
             folders.bind(db, existing.id, mailbox.id)

@@ -42,5 +42,5 @@ def _note(db: Database, headers: Iterable[bytes]) -> None:
         parents.update(parent)
         sent.add(db, addresses_in(mime, "from"), [message_id(mime), thread_id(mime) if relayed else ""])
     new = sent.add_correspondents(db, recipients)
-    answered = [one.example.message for one in messages.load(db, sent.answered(db, parents))]
+    answered = [one.example.message for one in messages.load(db, sent.note_answered(db, parents))]
     messages.predict_again(db, new | sent.add_real_senders(db, answered))

@@ -38,7 +38,7 @@ def test_answers_at_the_prompts_decide_what_run_does(newcomer, monkeypatch):
     before = newcomer.owner.snapshot()
     # 1 is Transactions, with 2 and 3 in it, and 5 lies in Notifications.
     changes = ["1 a/b", "1 Money", "2 Mine", "nonsense", "99", "3=3", "3=2", "3 Late", "5", "y", ""]
-    answers = [newcomer.owner.user, "127.0.0.1", *changes, "hourly", "weekly", "n"]
+    answers = [newcomer.owner.user, "127.0.0.1", *changes, "hourly", "weekly", "3m", "4w", "n"]
     monkeypatch.setattr(sys, "stdin", io.StringIO("\n".join(answers) + "\n"))
     ran = init(newcomer)
     assert ran.code == 0 and newcomer.owner.snapshot() == before
@@ -47,7 +47,8 @@ def test_answers_at_the_prompts_decide_what_run_does(newcomer, monkeypatch):
     assert newcomer.command("run", "--once").code == 0
     assert newcomer.home("orders") == newcomer.home("statements") == "Sorted/Money/Mine"
     assert newcomer.home("interviews") == "INBOX" and newcomer.home("garden") == "Sorted/Lists/garden"
-    assert config.load(newcomer.config)[0].accounts["test"].digest == "weekly"
+    account = config.load(newcomer.config)[0].accounts["test"]
+    assert (account.digest, account.archive_after) == ("weekly", 28 * 86400) and "less than a day" in ran.out
 
 
 def test_mail_that_will_be_filed_after_its_wait_is_not_also_counted_as_staying(newcomer):

@@ -178,7 +178,7 @@ def test_a_hold_outlasts_later_mail_that_makes_the_message_look_routine(home, da
     assert "routine" in explained(home, first)["outcome"]
     later = [order(200 + n, -n, letters.SEEN) for n in range(4)]
     days_pass(5)
-    assert "INBOX" not in deliver(home, *later)
+    assert "INBOX" not in deliver(home, *later)[1:]
     home.cycle()
     assert stored(home, first).folder == "INBOX"
 
@@ -229,7 +229,8 @@ def test_gmails_labels_hold_nothing(gmail, tmp_path):
     reply = post(100, **{"In-Reply-To": write_to(house, LIST)})
     house.sorted([reply])
     assert {one.folder for one in house.everything() if one.raw == reply.raw} >= {"INBOX", *house.folders()}
-    assert house.folders() and not house.command("digest", "--json").json["accounts"][0]["held"]
+    (listed,) = house.command("digest", "--json").json["accounts"][0]["held"]
+    assert house.folders() and "replies to a message of yours" in listed["reason"]
 
 
 def test_phishing_is_junk_and_contradicting_marks_are_not(home):
@@ -239,14 +240,14 @@ def test_phishing_is_junk_and_contradicting_marks_are_not(home):
 
 
 @pytest.mark.parametrize("hidden", [(), ("CONDSTORE", "QRESYNC")])
-def test_opening_a_message_starts_its_wait_again(home, days_pass, hidden):
+def test_opening_starts_the_wait_again_and_a_long_one_if_it_needs_the_owner(home, days_pass, hidden):
     with Proxy(home.owner, quirks.capabilities(hide=hidden)):
         home.configure(wait=None)
         mail = [letter("orders", 100, 2, **NOTICE), post(100, days_ago=2, Cc=ME, **{"Delivered-To": ME})]
         found_read = letter("orders", 101, 2, letters.SEEN, **NOTICE)
         assert [folder == "INBOX" for folder in deliver(home, *mail, found_read)] == [True, True, False]
         home.owner.flag([stored(home, one) for one in mail], r"\Seen")
-        for days, staying in ((0, 2), (0.9, 2), (0.2, 0)):
+        for days, staying in ((0, 2), (0.9, 2), (0.2, 1), (5.8, 1), (0.2, 0)):
             days_pass(days)
             home.cycle()
             assert len(home.owner.messages()) == staying

@@ -11,16 +11,44 @@ import pytest
 from gspfolder.arrays import pack, unpack
 from gspfolder.learning.predict import Predictor
 from gspfolder.learning.train import train
-from gspfolder.learning.types import Attention, Example
+from gspfolder.learning.types import Attention, Example, Gesture
 from gspfolder.mail.message import Message, Sign
 from gspfolder.mail.parse import parse
 from gspfolder.sections import Kind, Section, encoder
 from gspfolder.settings import Settings
+from gspfolder.text.hashes import content_hash
 from tests.learning.mailbox import DAY, START, WORDS, mail
 
 LOG = "\n".join(f"Copied {n + 10} files of the {word} share" for n, word in enumerate(WORDS.split()))
 PAID = "Zapłacono 41,20 zł kartą w sklepie. Dziękujemy za skorzystanie z naszych usług."
 NOT_PAID = "Bank odrzucił płatność 41,20 zł. Ureguluj zaległość do piątku, inaczej zablokujemy konto."
+TAUGHT = [  # a routine's subject and text, and an alarm's
+    (
+        "Meter reading",
+        "Please send us your meter reading this week.",
+        "Final notice",
+        "Your supply will be cut off on Monday unless you pay the arrears.",
+    ),
+    (
+        "Neue Nachricht",
+        "Bitte melden Sie sich an und bestätigen Sie Ihre Wochenübersicht.",
+        "Konto gesperrt",
+        "Die Lastschrift ist fehlgeschlagen, Ihr Zugang wird morgen gesperrt.",
+    ),
+    ("Przypomnienie", "Prosimy o wypełnienie karty czasu pracy do piątku.", "Zaległa płatność", NOT_PAID),
+    (
+        "勤怠の確認",
+        "今週の勤怠を金曜日までに入力してください。",
+        "不正なログイン",
+        "第三者によるログインを検知しました。直ちにパスワードを変更してください。",
+    ),
+    (
+        "Hatırlatma",
+        "Lütfen giriş yapın ve haftalık formu cuma gününe kadar onaylayın.",
+        "Ödeme alınamadı",
+        "Kartınız reddedildi. Borcunuzu bugün ödemezseniz hattınız kapatılacak.",
+    ),
+]
 
 
 @pytest.fixture(params=["words", "model"])
@@ -36,15 +64,20 @@ def dated(messages):
     return [replace(one, date=START + 3 * day * DAY) for day, one in enumerate(messages)]
 
 
-def verdicts(settings, history, *new, **first):
-    examples = [Example(key, one) for key, one in enumerate(dated(history))]
-    trained = train([replace(examples[0], **first), *examples[1:]], (), 30, settings)
-    predictor = Predictor.from_bytes(trained.model, trained.streams, settings)
+def verdicts(settings, history, *new, gestures=()):
+    """The gestures are the owner's on the first messages of the history."""
+    history = dated(history)
+    lessons = {
+        content_hash(one): (day, did) for day, (one, did) in enumerate(zip(history, gestures, strict=False))
+    }
+    examples = [Example(key, one, urgent=key < len(gestures)) for key, one in enumerate(history)]
+    trained = train(examples, (), 30, settings, lessons=lessons)
+    predictor = Predictor.from_bytes(trained.model, trained.streams, settings, lessons)
     return [predictor.predict([replace(one, date=START + 60 * DAY)], [True])[0] for one in new]
 
 
-def held(*arguments, **first):
-    return [verdict.attention is not None for verdict in verdicts(*arguments, **first)]
+def held(*arguments, **options):
+    return [verdict.attention is not None for verdict in verdicts(*arguments, **options)]
 
 
 @pytest.mark.parametrize("repeats", [1, 3])
@@ -94,7 +127,6 @@ def test_a_recall_stays_among_advertising(language_model):
     assert held(Settings(model_dir=language_model), adverts, recall) == [True]
 
 
-@pytest.mark.xfail(strict=True, reason="the examples have too few review requests under a bare title")
 def test_a_review_request_without_a_forges_headers_stays(settings):
     review = notice("Rework the cache", "Ann Lee added you as a reviewer.", bulk=True)
     assert held(settings, mail("advert", 15), review) == [True]
@@ -155,7 +187,26 @@ def test_filing_a_held_message_releases_its_routine_but_not_what_departs_from_it
     reminder = notice("Timesheet reminder", "Please submit your timesheet by Friday.")
     worse = replace(reminder, text="Your timesheet is overdue and your account will be suspended.")
     assert held(settings, [reminder] * 4, reminder) == [True]
-    assert held(settings, [reminder] * 4, reminder, worse, dismissed=True) == [False, True]
+    assert held(settings, [reminder] * 4, reminder, worse, gestures=[Gesture.RELEASE]) == [False, True]
+
+
+@pytest.mark.parametrize("gestures", [[Gesture.RELEASE], [Gesture.DISCARD] * 3, [Gesture.MUTE]])
+@pytest.mark.parametrize(("subject", "routine", "alarm_subject", "alarm"), TAUGHT)
+def test_teaching_a_hold_away_never_hides_the_senders_alarm(
+    language_model, gestures, subject, routine, alarm_subject, alarm
+):
+    settings, usual = Settings(model_dir=language_model), notice(subject, routine)
+    alarms = notice(alarm_subject, alarm), notice(subject, alarm), notice(subject, f"{routine}\n{alarm}")
+    assert held(settings, [usual] * 4, usual) == [True]
+    assert held(settings, [usual] * 4, usual, *alarms, gestures=gestures) == [False, True, True, True]
+
+
+def test_the_last_gesture_counts_and_two_discards_are_too_few(settings):
+    reminder = notice("Timesheet reminder", "Please submit your timesheet by Friday.")
+    receipt = notice("Your receipt", "Thank you, we have received your payment.")
+    assert held(settings, [reminder] * 4, reminder, gestures=[Gesture.DISCARD] * 2) == [True]
+    assert held(settings, [receipt] * 4, receipt, gestures=[Gesture.RELEASE, Gesture.HOLD]) == [True]
+    assert held(settings, [receipt] * 4, receipt, gestures=[Gesture.HOLD, Gesture.RELEASE]) == [False]
 
 
 def test_the_model_reads_a_backlog_only_in_part(language_model, monkeypatch):

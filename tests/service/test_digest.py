@@ -29,7 +29,8 @@ PAST_DUE = "Your payment failed and is past due"
 
 
 def digests(house):
-    return [held for held in house.everything() if held.subject.startswith("Mail digest")]
+    found = (held for held in house.everything() if held.subject.startswith("Mail digest"))
+    return sorted(found, key=lambda held: held.raw.partition(b"Message-ID: <")[2])
 
 
 def body(held, subtype="plain"):
@@ -86,8 +87,8 @@ def test_its_subject_says_how_much_of_the_held_mail_is_new(daily):
         with at(day):
             daily.cycle()
     first, _, last = (one.subject for one in digests(daily))
-    assert "1 held for you" in first and "new)" not in first
-    assert "3 held for you (1 new)" in last
+    assert "1 needs you" in first and "new)" not in first
+    assert "3 need you (1 new)" in last
 
 
 def test_it_comes_in_the_morning_and_survives_steps_of_the_clock(daily):
@@ -205,10 +206,10 @@ def test_it_stays_short_and_counts_everything():
     unread = [UnreadFolder(f"Folder {number}", Section.TRANSACTIONS, [mail] * 50) for number in range(40)]
     digest = Digest("work", 0, held, [], 2000, unread, ["Folder"] * 40, [])
     text = "\n".join(digest_mail.text_lines(digest))
-    assert len(text.splitlines()) < 120 and "\nBcc" not in text
-    assert "and 288 more in the inbox" in text and "and 1,400 more in other folders" in text
+    assert len(text.splitlines()) < 200 and "\nBcc" not in text
+    assert "and 250 more in the inbox" in text and "and 1,400 more in other folders" in text
     raw = digest_mail.compose(digest, "sam", "id@gspfolder.invalid", 0)
-    assert raw.isascii() and len(raw) < 50_000
+    assert raw.isascii() and len(raw) < 90_000  # Gmail cuts a message at 102 KB
 
 
 def test_the_log_names_each_message_and_where_it_came_from(house):

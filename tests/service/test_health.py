@@ -73,7 +73,8 @@ def test_no_stored_time_stays_in_the_future(settled, monkeypatch):
 
 
 def test_status_and_the_log_name_the_folders_that_are_switched_off(settled, caplog):
-    deleted, undone = settled.home("orders"), settled.home("garden")
+    deleted, undone = "Sorted/Notifications", settled.home("garden")
+    settled.owner.delete_folder(settled.home("interviews"))
     settled.owner.delete_folder(deleted)
     settled.owner.rename(settled.home("statements"), "Bank")
     settled.cycle()

@@ -145,8 +145,8 @@ def test_a_deleted_folder_does_not_come_back_under_any_name(settled, how, kind):
             settled.owner.move(settled.mail(kind), "INBOX")
         settled.owner.delete_folder(folder)
     settled.cycle()
-    assert settled.receive(kind, 20) == {"INBOX": 20}
-    assert settled.receive(kind, 20, first=200) == {"INBOX": 20}
+    place = "INBOX" if how == "empty first" else folder.rpartition("/")[0]
+    assert settled.receive(kind, 20) == settled.receive(kind, 20, first=200) == {place: 20}
     assert settled.folders() == others
 
 

@@ -55,13 +55,15 @@ NEEDS_OWNER = {  # the kind whose sender it has, its own headers, and its own te
 }
 ROUTINE = {"orders", "statements", "garden", "adverts"}  # always filed, unless the owner has taught otherwise
 WAIT, HOLD = 3600, 30 * DAY
-SETTINGS = {"digest": "daily", "wait": "1h"}
+SETTINGS = {"digest": "daily", "wait": "1h", "archive_after": "2d"}
+MUTED = "Sorted/Muted"
 TAGS = {r"\Flagged", "$label4", "todo"}
 DIGEST = "Mail digest"
 STEPS = 40
 EXERCISED = {
     *("filed at level 2", "deleted at level 1", "unread mail stayed", "digest named held mail", "crashed"),
     *("back from Snoozed", "back from Junk", "tagged", "selected all", "emptied", "dragged back"),
+    *("archived", "filed in Muted", "old digest filed"),
 }
 
 
@@ -93,7 +95,7 @@ class Mailbox(RuleBasedStateMachine):
         self.retired = set()  # names that the owner deleted or renamed away
         self.held_until = {}  # mail that needs the owner, or that they have just opened
         self.told = set()  # held mail that a digest has named
-        self.digest_due = False
+        self.digest_due, self.latest_digest = False, None
         self.undone = set()
         self.paused = False
         self.number = 100
@@ -164,7 +166,7 @@ class Mailbox(RuleBasedStateMachine):
         raw = pick_from(self.held_until.keys() & self.seen, pick)
         for held in (held for held in self.owner.messages() if held.raw == raw and not held.flags):
             self.flag(held, r"\Seen")
-            self.held_until[raw] = time.time() + WAIT
+            self.held_until[raw] = time.time() + 7 * WAIT
 
     def flag(self, held, flag):
         self.owner.flag(held, flag)
@@ -228,6 +230,14 @@ class Mailbox(RuleBasedStateMachine):
         ]
         self.move(mail, "INBOX", "dragged back")
         self.taught |= set(map(letters.kind_of, mail))
+
+    @precondition(lambda self: MUTED in self.owner.folders())
+    @rule()
+    def mute_the_adverts(self):
+        mail = [held for held in self.account.mail("adverts") if "/" in held.folder and held.folder != MUTED]
+        self.move(mail[:1], MUTED, "muted")
+        self.taught.add("adverts")
+        self.deliver("adverts", 1, ())
 
     @rule(pick=PICK, choice=PICK, count=st.sampled_from([1, 3]), by_copy=st.booleans())
     def move_mail(self, pick, choice, count, by_copy):
@@ -317,9 +327,9 @@ class Mailbox(RuleBasedStateMachine):
         self.check_moves(before, after)
         for held in before:
             kind, now_in = letters.kind_of(held), after[held.raw]
-            if now_in != held.folder:
+            if now_in not in (held.folder, "Archive") and kind in KINDS:
                 is_usual = held.raw not in self.held_until  # a shop's security alert has another section
-                assert now_in in tree or kind not in self.closed or not is_usual
+                assert now_in in tree or now_in.count("/") == 1 or kind not in self.closed or not is_usual
                 if homes[kind] and not self.taught and is_usual:
                     assert now_in in homes[kind]
             elif now_in == "INBOX" and kind in ROUTINE - self.taught and held.flags == {r"\Seen"}:
@@ -335,11 +345,23 @@ class Mailbox(RuleBasedStateMachine):
             if held.folder == "INBOX" and self.held_until.get(held.raw, 0) > time.time():
                 assert now_in == "INBOX"
                 self.exercised["opened mail stayed" if held.flags else "unread mail stayed"] += 1
-            if now_in != held.folder:
-                assert held.folder == "INBOX" and now_in.startswith("Sorted/") and now_in not in self.tidied
-                assert held.raw not in self.moved | self.undone and not self.paused
-                assert not TAGS & held.flags and not held.subject.startswith(DIGEST)
-                self.exercised[f"filed at level {now_in.count('/')}"] += 1
+            if now_in == held.folder:
+                continue
+            assert held.folder == "INBOX" and now_in not in self.tidied and not TAGS & held.flags
+            assert held.raw not in self.moved | self.undone and not self.paused
+            if now_in == "Archive":
+                assert r"\Seen" in held.flags and time.time() - held.arrived.timestamp() >= 2 * DAY
+                self.exercised["archived"] += 1
+            elif held.subject.startswith(DIGEST):
+                assert held.raw != self.latest_digest and now_in.startswith("Sorted/")
+                self.exercised["old digest filed"] += 1
+            else:
+                assert now_in.startswith("Sorted/") and (
+                    now_in != MUTED or letters.kind_of(held) in self.taught
+                )
+                self.exercised[
+                    "filed in Muted" if now_in == MUTED else f"filed at level {now_in.count('/')}"
+                ] += 1
 
     def check_digest(self, before):
         """At most one a day, unread in the inbox, and surely one if mail has newly come to need the owner."""
@@ -355,6 +377,7 @@ class Mailbox(RuleBasedStateMachine):
             text = email.message_from_bytes(digest.raw, policy=email.policy.default).get_body(["plain"])
             assert not untold or any(held.subject in text.get_content() for held in untold)
             self.census[digest.raw, digest.flags, digest.arrived] += 1
+            self.latest_digest = digest.raw
             self.told |= {held.raw for held in untold}
             self.exercised["digest named held mail" if untold else "digest sent"] += 1
         self.digest_due = False

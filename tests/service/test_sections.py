@@ -101,6 +101,7 @@ def test_sections_are_made_when_needed_and_never_adopted_as_folders(account):
         ("Sorted/Offers/Larkspur", "Offers", 10),
         ("Sorted/Lists", "Lists", 0),
         ("Sorted/Lists/garden", "Lists", 10),
+        ("Sorted/Muted", None, 0),
     ]
     assert account.gets(letters.letters("orders", 1)) == {account.own("Sorted/Transactions")}
 
@@ -218,8 +219,7 @@ def test_folders_outlive_the_mailbox_of_their_section(account):
 def test_deleting_the_only_folder_of_a_section_leaves_the_section_open(account):
     account.sorted(adverts("Larkspur", 10) + letters.letters("garden", 10))
     account.owner.delete_folder("Sorted/Offers/Larkspur")
-    assert account.gets(adverts("Larkspur", first=20)) == {"INBOX"}
-    assert account.gets(adverts("Tansy")) == {account.own("Sorted/Offers")}
+    assert account.gets(adverts("Larkspur", first=20) + adverts("Tansy")) == {account.own("Sorted/Offers")}
 
 
 @pytest.mark.parametrize("moved", [1, 10])
@@ -246,7 +246,7 @@ def test_a_lost_store_adopts_sections_as_sections(account):
     assert account.gets(adverts("Larkspur", first=20)) == {"Sorted/Offers/Larkspur"}
     assert account.listed() == before
     assert account.gets(adverts("Marigold", 10)) == {"Sorted/Offers/Marigold"}
-    assert {f["section"] for f in account.status()["folders"]} == {"Offers", "Lists"}
+    assert {f["section"] for f in account.status()["folders"]} == {"Offers", "Lists", None}
 
 
 def test_after_a_lost_store_the_folders_of_a_renamed_section_go_on_taking_their_mail(account):
