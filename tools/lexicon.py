@@ -13,7 +13,7 @@ import wordfreq
 
 from gspfolder.text.lexicon import LANGUAGES, WordInfo
 from tools import vocabulary
-from tools.places import places
+from tools.places import place_names, places
 
 DATA = Path(__file__).parents[1] / "gspfolder" / "text" / "data"
 CREDIT = "# Made by gspfolder's tools/lexicon.py from {}. README.md, beside this file, has the full credits."
@@ -68,5 +68,6 @@ def write(name: str, sources: str, lines: list[str]) -> None:
 
 if __name__ == "__main__":
     write("lexicon", f"{WORDFREQ} and {FAKER}", lexicon())
+    write("place_names", "GeoNames (https://www.geonames.org, CC BY 4.0)", place_names())
     for name, (sources, words) in word_lists().items():
         write(name, sources, sorted(words))

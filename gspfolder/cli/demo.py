@@ -21,6 +21,7 @@ from gspfolder.store import queries
 from gspfolder.store.database import read_store
 
 SERVE_INTERVAL = 5.0
+ASKED_FOR = "Sorted/Lisbon"
 
 
 def demo(
@@ -40,6 +41,8 @@ def demo(
         with progress() as report:
             report("Making up a mailbox", 0, 0)
             server.deliver(port, mail.generate(datetime.now(UTC)))
+            cycle(job, report)
+            server.deliver(port, (), ASKED_FOR)
             cycle(job, report)
         _show(job, as_json)
         if serve:
@@ -63,13 +66,13 @@ def _show(job: Job, as_json: bool) -> None:
     say()
     for label, row in view.tree(view.folders):
         show_branch(label, row.size if row and row.size else None, mail[row] if row else ())
+    say(f"{ASKED_FOR} was made empty, as you would in a mail client, and filled itself.")
     show_staying(view)
     say()
     say("`gspfolder init` shows what it would do with your mail, before it changes any.")
 
 
 def _keep_serving(job: Job, password: str) -> None:
-
     account = job.account
     tell("")
     tell(f"Open it in a mail client: server {account.host}, port {account.port}, no encryption,")

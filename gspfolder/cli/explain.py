@@ -6,9 +6,9 @@ import typer
 
 from gspfolder.account.job import Job
 from gspfolder.cli.context import AccountOption, JsonOption, each_account, invocation
-from gspfolder.cli.output import emit_json, moment, say, show_rows, spaced
+from gspfolder.cli.output import count, emit_json, moment, say, show_rows, spaced
 from gspfolder.errors import GspfolderError, UsageError
-from gspfolder.reports.explain import Explainer
+from gspfolder.reports.explain import Explainer, explain_folders
 from gspfolder.store import queries
 from gspfolder.store.database import read_store
 
@@ -17,27 +17,36 @@ MOST = 5
 
 def explain(
     ctx: typer.Context,
-    words: Annotated[list[str], typer.Argument(metavar="QUERY", help="A Message-ID, or words of a subject.")],
+    words: Annotated[
+        list[str], typer.Argument(metavar="QUERY", help="A Message-ID, a subject, a sender or a folder.")
+    ],
     account: AccountOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Say why a message was filed, or why it stayed."""
+    """Say why a message was filed or stayed, or what a folder takes."""
     if not (query := " ".join(words)).strip():
-        raise UsageError("Give a Message-ID, or words of the subject.")
+        raise UsageError("Give a Message-ID, words of the subject, a sender or a folder.")
     explained: list[dict[str, Any]] = []
+    folders: list[dict[str, Any]] = []
 
     def one(job: Job) -> int:
         with read_store(job.database) as db:
+            folders.extend(explain_folders(db, job, query))
             if found := queries.find(db, query):
                 explained.extend(map(Explainer(db, job).explain, found[:MOST]))
             return len(found)
 
     matches = sum(each_account(ctx, account, one).values())
-    if not matches and not invocation(ctx).exit_code:
+    if not (matches or folders) and not invocation(ctx).exit_code:
         raise GspfolderError(f'No message matches "{query}"; only watched and filed mail is known.')
     if as_json:
-        emit_json({"matches": matches, "messages": explained})
+        emit_json({"matches": matches, "messages": explained, "folders": folders})
         return
+    for folder in folders:
+        say(f"{folder['name']} {folder['meaning']}.")
+        show_rows({"Holds": [count(folder["messages"], "message")], "Patterns": folder["patterns"]})
+    if folders and explained:
+        say()
     for why in spaced(explained):
         _show(why)
     if matches > len(explained):

@@ -40,10 +40,12 @@ async def _serve(listener: socket.socket) -> None:
     await (await asyncio.start_server(on_connection, sock=listener)).serve_forever()
 
 
-def deliver(port: int, mailbox: Iterable[DemoMail]) -> None:
+def deliver(port: int, mailbox: Iterable[DemoMail], new_folder: str = "") -> None:
     with IMAPClient(HOST, port, ssl=False, timeout=30) as client:
         client.socket().setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         client.login(USER, PASSWORD)
+        if new_folder:
+            client.create_folder(new_folder)
         for mail in mailbox:
             flags = [r"\Seen"] * mail.seen + [r"\Flagged"] * mail.flagged
             client.append("INBOX", mail.raw, flags, mail.arrived)

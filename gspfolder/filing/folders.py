@@ -45,6 +45,9 @@ class Purpose(StrEnum):
     """What a folder is for, unless it takes mail that is like its own."""
 
     MUTED = "muted"
+    KIND = "kind"
+    MATTER = "matter"  # a trip, an order or a project
+    NOTHING = "nothing"
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,7 +67,8 @@ class Folder:
     is_section: bool = False
     section_name: str | None = None  # what that section is called now
     purpose: Purpose | None = None
-    asked_as: str | None = None  # its name when its purpose was found
+    asked_as: str | None = None  # its name when its purpose was found; None if it never was a request
+    asks: bool = False  # its purpose is to be found, or found anew
 
     @property
     def levels(self) -> list[str]:
@@ -89,7 +93,7 @@ class Folder:
 def room(folders: Iterable[Folder], max_folders: int, mode: Mode, now: float) -> int:
     """How many new folders may still be made."""
     ours = [folder for folder in folders if folder.origin is not Origin.OWN]
-    live = [f for f in ours if not (f.state.is_gone or f.is_section or f.purpose)]
+    live = [f for f in ours if not (f.state.is_gone or f.is_section or f.purpose is Purpose.MUTED)]
     free = max_folders - sum(f.used is not None and now - f.used < DORMANT_AFTER for f in live)
     if mode is Mode.KEYWORDS:
         reserved = SECTIONS_WITH_MAIL - {f.section for f in ours if f.is_section and f.keyword}

@@ -101,7 +101,7 @@ def keeping_every_label(new: Ints, old: Ints) -> Ints:
 
 
 def agglomerate(
-    corpus: Corpus, rows: Ints, settings: Settings, progress: Progress, least: int = 1
+    corpus: Corpus, rows: Ints, settings: Settings, progress: Progress, least: int = 1, by_time: bool = False
 ) -> Dendrogram:
     """The dendrogram of these rows of the corpus, with at least `least` leaves."""
     if not len(rows):
@@ -126,6 +126,11 @@ def agglomerate(
         leaves = np.arange(len(rows))
     centroids = normalize(means(points, list(by_label(leaves).values())))
     similarity = centroids @ centroids.T.copy()
+    days = means(corpus.days[rows, None], list(by_label(leaves).values()))[:, 0]
+    for leaf, day in enumerate(days if by_time else ()):  # a matter is dealt with and then ends
+        similarity[leaf] *= 1 + parameters.TIME_WEIGHT * np.expm1(
+            -np.nan_to_num(abs(days - day)) / parameters.TIME_SCALE
+        )
     apart = np.unique(leaves[posted])  # a list is a cluster of its own
     similarity[apart] *= parameters.LOOSEST_CUT / 2
     similarity[:, apart] = similarity[apart].T

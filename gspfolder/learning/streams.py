@@ -229,12 +229,17 @@ class Match:
 
     @property
     def kind(self) -> Kind | None:
-        """By the message and by the others with its wording, which the language model may have read."""
-        same = [one for one in self.source.entries if one.wording == self.entry.wording and one.encoded]
-        scores = Template([self.entry] if self.entry.encoded or not same else same).scores[wording.KINDS]
-        return (
-            list(Kind)[scores.argmax()] if scores.max() > 0 and not self.stream.section.is_broadcast else None
+        """By its template, if that fills in slots or has its wording."""
+        template = self.template or Template([self.entry])
+        same = [one for one in template.entries if one.wording == self.entry.wording]
+        alike = (
+            Template(same or [self.entry])
+            if not self.source.has_slots(template, template.entries)
+            else template
         )
+        scores = (alike.scores + self.entry.scores)[wording.KINDS] / 2
+        is_notice = not (self.stream.section.is_broadcast or self.entry.whole)
+        return list(Kind)[scores.argmax()] if is_notice and scores.max() > parameters.KIND_SCORE else None
 
     @property
     def is_muted(self) -> bool:
@@ -426,7 +431,9 @@ class StreamTable:
         for entry, message, is_urgent in sorted(machines, key=lambda one: _age(one[0]), reverse=True):
             known = read[entry.source]
             second, best = np.sort(entry.scores[wording.SECTIONS])[-2:]
-            in_doubt = not entry.whole and (not entry.legible or best - second < parameters.SURE_LEAD)
+            in_doubt = not entry.legible or best - second < parameters.SURE_LEAD
+            in_doubt |= abs(entry.scores[wording.KINDS].max() - parameters.KIND_SCORE) < parameters.SURE_KIND
+            in_doubt &= not entry.whole
             if entry.content_hash in before:
                 entry.scores = before[entry.content_hash].scores
             elif is_urgent or (

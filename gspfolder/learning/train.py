@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import chain
+from itertools import chain, filterfalse
 
 import numpy as np
 
@@ -109,7 +109,7 @@ class _Training:
         rows = members.pop(UNLABELLED, people[:0])
         each = sampling.fair_share(map(len, members.values()), parameters.CLUSTERED_LABELLED)
         rows = np.sort(np.concatenate([rows, *(some[:each] for some in members.values())]))
-        self.dendrogram = agglomerate(self.corpus, rows, self.settings, self.progress)
+        self.dendrogram = agglomerate(self.corpus, rows, self.settings, self.progress, by_time=True)
 
     def assign_to_existing_folders(self) -> None:
         assignment = Assignment(self.set)
@@ -126,7 +126,7 @@ class _Training:
         empty = {f.id for f in self.folders.values() if f.role is Role.SORTED and not f.is_section} - used
         selection = Selection(self.namer, self.dendrogram, list(self.folders.values()), empty, fresh)
         clusters = (replace(cluster, rows=cluster.rows[unfiled[cluster.rows]]) for cluster in self.clusters)
-        selection.choose(clusters, room, self.progress)
+        selection.choose(filterfalse(self._is_never_opened, clusters), room, self.progress)
         self.new = {self._add_folder(name, one.section): one for name, one in selection.new.items()}
         self.founded = [*self.new.items(), *selection.joining]
         for folder, cluster in self.founded:
@@ -214,6 +214,13 @@ class _Training:
         id_ = max(self.folders, default=0) + 1
         self.folders[id_] = KnownFolder(id_, name, Role.SORTED, (), section, is_section)
         return id_
+
+    def _is_never_opened(self, cluster: Cluster) -> bool:
+        """Whether it is advertising that needs no folder beyond its section."""
+        if cluster.section is not Section.OFFERS:
+            return False
+        opened = np.array([example.opened for example in self.sample])
+        return bool(opened[cluster.rows].sum() < parameters.NEVER_OPENED * opened.mean() * len(cluster.rows))
 
     def _authors(self) -> dict[int, set[int]]:
         found = defaultdict(set)

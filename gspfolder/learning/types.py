@@ -57,6 +57,7 @@ class Example:
     fresh: bool = True  # False for old mail, which by itself founds no folder
     corrected_at: float = 0.0
     urgent: bool = False  # its verdict is still to come and may hold it, so it gets the slow, full reading
+    opened: bool = True
 
     @property
     def is_correction(self) -> bool:

@@ -1,12 +1,16 @@
 """Why one message went where it did, or stayed."""
 
+from collections.abc import Iterator
+from contextlib import suppress
 from sqlite3 import Row
 from typing import Any
 
 from gspfolder.account.job import Job
-from gspfolder.account.plan import current_plan, current_rules, titles
-from gspfolder.errors import GspfolderError
+from gspfolder.account.plan import current_plan, current_rules, folders_named, titles
+from gspfolder.errors import GspfolderError, NoSuchFolder
 from gspfolder.filing.feedback import TURNED_UP
+from gspfolder.filing.folders import closed_reason
+from gspfolder.filing.requests import meaning
 from gspfolder.filing.rules import exclusion_reason
 from gspfolder.learning.types import LabelSource
 from gspfolder.store import filing_states, folders, lessons, mailboxes, messages, mirror, queries
@@ -22,7 +26,7 @@ class Explainer:
         from gspfolder.learning.predict import Predictor
 
         self.db, self.job, self.names, self.state = db, job, titles(db, job), AccountState(db)
-        self.sections: dict[int | None, str | None] = {f.id: f.section for f in folders.load(db).values()}
+        self.folders = folders.load(db)
         self.rules = current_rules(db, job, self.state.mode)
         plan, trained = current_plan(db, job, self.state.mode), model(db, "model")
         self.holds = {one.message: hold for one, hold in plan.held}
@@ -58,6 +62,8 @@ class Explainer:
             outcome = outcome if state.folder else f"archived, because {_ARCHIVED}"
         if folder and folder == self.rules.muted:
             clues = ("you muted mail like it",)
+        elif folder in self.folders and self.folders[folder].purpose:
+            clues = (f"that folder {meaning(self.folders[folder])}",)
         return {
             "account": self.job.name,
             "message_id": line.message_id,
@@ -68,7 +74,7 @@ class Explainer:
             "outcome": outcome,
             "until": hold.until if hold and hold.is_temporary else None,
             "folder": self.names.get(folder),
-            "section": self.sections.get(folder),
+            "section": self.folders[folder].section if folder in self.folders else None,
             "confidence": None if state.label_source else row["confidence"],
             "need": row["need"] if row["machine"] or row["attention"] else None,
             "kind": row["kind"],
@@ -101,3 +107,23 @@ class Explainer:
 
     def _title(self, folder: int | None) -> str:
         return self.names.get(folder, "a folder")
+
+
+def explain_folders(db: Database, job: Job, written: str) -> Iterator[dict[str, Any]]:
+    """What each folder of that name takes."""
+    names, sizes, every = titles(db, job), queries.folder_sizes(db), folders.load(db).values()
+    with suppress(NoSuchFolder):
+        for folder in (folder for folder in folders_named(db, job, written) if folder.was_created):
+            closed = closed_reason(folder, every, AccountState(db).mode)
+            usual = (
+                "takes its section's mail that has no folder"
+                if folder.is_section
+                else "takes mail like its own"
+            )
+            takes = f"takes no mail, because {closed}" if closed else meaning(folder) or usual
+            yield {
+                "name": names[folder.id],
+                "meaning": takes,
+                "messages": sizes[folder.id],
+                "patterns": folder.patterns,
+            }

@@ -10,6 +10,7 @@ from enum import StrEnum
 from gspfolder.account.job import Job
 from gspfolder.account.plan import current_plan, titles
 from gspfolder.filing.folders import GENERAL, MAX_KEYWORDS, SECTIONS_WITH_MAIL, Folder, Mode, State, room
+from gspfolder.filing.requests import meaning
 from gspfolder.filing.rules import Candidate
 from gspfolder.sections import Section
 from gspfolder.store import filing_states, folders, queries
@@ -119,6 +120,8 @@ class Overview:
         yield from (f"{off.name} takes no new mail, because {off.reason}." for off in self.switched_off)
         for row in self.rows:
             folder, section = row.folder, self._sections.get(row.folder.section)
+            if folder.asked_as and folder.state is State.ACTIVE:
+                yield f"{row.title} {meaning(folder)}."
             deleted = folder.state is State.DISSOLVED and folder.was_created and folder.used is not None
             if deleted and section and not section.folder.state.is_gone:
                 yield f"You deleted {row.title}, so its mail now goes to {_heading(section)}."

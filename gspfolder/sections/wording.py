@@ -1,7 +1,6 @@
 """Scores a message's wording with the shipped logistic regressions. tools/fit_verdict.py fits them."""
 
 import re
-import unicodedata
 import zlib
 from collections import defaultdict
 from collections.abc import Iterator, Set
@@ -16,7 +15,7 @@ from numpy.typing import NDArray
 from gspfolder import parameters
 from gspfolder.mail.message import Message
 from gspfolder.text.lexicon import zipf
-from gspfolder.text.tokens import words
+from gspfolder.text.tokens import MAX_WORD, unaccented, words
 
 Scores = NDArray[np.float64]
 # The columns of a score. The first four are the logits of the sections of machine mail, in Section's order.
@@ -121,7 +120,7 @@ def _boilerplate_score(word: str) -> float:
 def word_features(field: str, word: str) -> dict[int, float]:
     """The word in its field, and its character n-grams, which carry over to other inflections, compounds
     and languages."""
-    plain = _unaccented(word)
+    plain = unaccented(word[:MAX_WORD])
     padded = f"<{plain}>"
     grams = {padded[at : at + n] for n in (4, 5) for at in range(len(padded) - n + 1) if word[0] != "0"}
     kind = "from" if field == "from" else ""
@@ -153,16 +152,10 @@ def _concepts_in(text: str) -> set[str]:
     return set().union(*map(_concepts, distinct_words(text)))
 
 
-def _unaccented(word: str) -> str:
-    if (plain := word[:30]).isascii():
-        return plain
-    return "".join(c for c in unicodedata.normalize("NFKD", plain) if not unicodedata.combining(c))
-
-
 @lru_cache(maxsize=50_000)
 def _concepts(word: str) -> frozenset[str]:
     """What the word means, in any of the seven languages. A long word may be a compound of two."""
-    word, known = _unaccented(word), _lexicon()
+    word, known = unaccented(word[:MAX_WORD]), _lexicon()
     found = set(known.get(word, ()))
     for start in range(len(word) - 4 if len(word) > 8 else 1):
         if not 0 < start < 3:

@@ -22,7 +22,7 @@ from gspfolder.service.backlog import leave_old_mail_alone
 from gspfolder.service.control import repair_store
 from gspfolder.service.digest import send_digest_if_due
 from gspfolder.service.learn import learn
-from gspfolder.store import backlog, messages
+from gspfolder.store import backlog, messages, requests
 from gspfolder.store.database import empty_scratch_store
 from gspfolder.store.salvage import is_damage
 from gspfolder.sync.archive import follow_departures, list_archive, read_archive
@@ -153,10 +153,17 @@ def _read_and_learn(
             backlog.reopen(db)
     read_archive(context)
     unfetched = messages.at_stage(db, "unfetched")
+    with db:
+        requests.ask_for_verdicts(db)
     training_due = learn(context, defer_training)
     if messages.at_stage(db, "unfetched") != unfetched:  # learning came upon damaged text
         download_resumes = download(context)
         training_due = learn(context, defer_training)
+    if requests.any_open(db):
+        from gspfolder.service.requests import follow_requests  # slow to import
+
+        follow_requests(context)
+        training_due = learn(context, defer_training)  # for a folder that takes mail like its own
     if context.state.was_sorted_before and context.mirror_is_whole:
         with db:
             backlog.end_first_sort(db)

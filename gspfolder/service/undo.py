@@ -57,12 +57,18 @@ def undo(job: Job, scope: Scope, progress: Progress = no_progress) -> Undone:
                     folders.update(db, folder.id, state=State.UNDONE)
         with following_moved_marks(context):
             chosen = _chosen(context, scope, {folder.id for folder in named})
-            count = _put_back(context, chosen)
+            count = done = _put_back(context, chosen)
+            left = len(chosen) - count
             recover_writes(context)
+            # Gathered mail is now back in the folder that it was first filed in.
+            while done and not scope.last:
+                earlier = list(set(_chosen(context, scope, {folder.id for folder in named})) - set(chosen))
+                done, chosen = _put_back(context, earlier), chosen + earlier
+                recover_writes(context)
         review(context)
         touched = {filed.entry.folder for filed in chosen} | {folder.id for folder in named}
         deleted = _delete_empty_folders(context, None if everything else touched)
-        return Undone(count, len(chosen) - count, deleted, context.stats.problems)
+        return Undone(count, left, deleted, context.stats.problems)
 
 
 def _sync_former_folders(context: CycleContext) -> None:

@@ -6,6 +6,7 @@ one is never read. As examples the rows have negative keys, to keep them apart f
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
+from gspfolder.filing.rules import SEEN
 from gspfolder.learning.types import Example, LabelSource
 from gspfolder.mail.message import Message, Summary
 from gspfolder.store import messages, sent
@@ -93,7 +94,7 @@ def load(db: Database, wanted: Sequence[int], username: str) -> Iterator[Stored]
                 update_row("archive", db, -key, stage="listed", data=None)
         elif message.sender not in own_addresses:
             label_source = None if row["founder_of"] is None else LabelSource.FOUNDER
-            example = Example(key, message, row["founder_of"], label_source)
+            example = Example(key, message, row["founder_of"], label_source, opened=SEEN in row["flags"])
             yield Stored(example, frozenset(row["flags"].split()))
     yield from messages.load(db, (key for key in wanted if key > 0))
 

@@ -96,11 +96,15 @@ def describe(db: Database, described: Iterable[KnownFolder], now: float) -> None
         db.execute("REPLACE INTO memories VALUES (?1, ?1, ?2, crc32(?2))", (one.id, one.memories[0]))
 
 
-def adopt(db: Database, name: str, origin: Origin, purpose: Purpose | None = None) -> int:
+def adopt(db: Database, name: str, origin: Origin, is_request: bool = False) -> int:
     """Add a folder that was found on the server, for the caller to bind."""
-    AccountState(db).needs_training = True
-    query = "INSERT INTO folders (name, state, origin, purpose) VALUES (?, ?, ?, ?)"
-    return int(db.execute(query, (name, State.ACTIVE, origin, purpose)).lastrowid or 0)
+    muted = is_request and name.casefold() == MUTED.casefold()
+    purpose = Purpose.MUTED if muted else Purpose.NOTHING if is_request else None
+    AccountState(db).needs_training |= not is_request
+    query = "INSERT INTO folders (name, state, origin, purpose, asks) VALUES (?, ?, ?, ?, ?)"
+    return int(
+        db.execute(query, (name, State.ACTIVE, origin, purpose, is_request and not muted)).lastrowid or 0
+    )
 
 
 def muted(db: Database) -> Folder | None:
@@ -153,6 +157,7 @@ def reopen_undone(db: Database) -> None:
     query = """UPDATE messages SET backlog = 0
                WHERE undone OR prediction IN (SELECT id FROM folders WHERE state = ?)"""
     db.execute(query, (State.UNDONE,))
+    db.execute("UPDATE folders SET asks = 1 WHERE state = ? AND purpose != 'muted'", (State.UNDONE,))
     query = "UPDATE folders SET state = iif(mailbox IS NULL AND keyword IS NULL, ?, ?) WHERE state = ?"
     db.execute(query, (State.PROPOSED, State.ACTIVE, State.UNDONE))
     db.execute("UPDATE messages SET stage = 'undecided' WHERE undone AND stage = 'decided'")

@@ -147,13 +147,22 @@ def set_outcome(
 
 
 def note_undone(db: Database, undo: Entry) -> None:
-    """Mark the writes that this entry has taken back."""
-    query = """WITH back AS (SELECT message, copy_id FROM journal_items WHERE entry = ?1 AND outcome = ?2)
-               UPDATE journal_items INDEXED BY journal_items_by_message SET outcome = ?3
-               WHERE message IN (SELECT message FROM back) AND +outcome = ?2 AND +entry < ?1
-                 AND (+copy_id IN (SELECT copy_id FROM back) OR destination IN (SELECT copy_id FROM back))
-                 AND NOT (SELECT undoing FROM journal WHERE id = entry)"""
-    db.execute(query, (undo.id, Outcome.DONE, Outcome.UNDONE))
+    """Mark the writes that this entry has taken back. Gathered mail is then where its first write put it."""
+    back = "SELECT message, copy_id FROM journal_items WHERE entry = :entry AND outcome = 'done'"
+    query = f"""WITH back AS ({back})
+                UPDATE journal_items INDEXED BY journal_items_by_message SET outcome = '{Outcome.UNDONE}'
+                WHERE message IN (SELECT message FROM back) AND +outcome = 'done' AND +entry < :entry
+                  AND (+copy_id IN (SELECT copy_id FROM back) OR destination IN (SELECT copy_id FROM back))
+                  AND (SELECT NOT undoing AND folder IS :folder FROM journal WHERE id = entry)"""
+    db.execute(query, {"entry": undo.id, "folder": undo.folder})
+    query = """SELECT back.destination, back.message, gathering.copy_id FROM journal_items back
+               JOIN journal_items gathering ON gathering.message = back.message
+               WHERE back.entry = ? AND back.outcome = 'done' AND gathering.destination = back.copy_id"""
+    relink = (
+        "UPDATE journal_items SET destination = ? WHERE message = ? AND destination = ? AND outcome = 'done'"
+    )
+    if undo.action is Action.MOVE:
+        db.executemany(relink, db.execute(query, (undo.id,)).fetchall())
 
 
 # A copy that is still where it was put has not been moved. A keyword may have been taken off by the owner,

@@ -144,7 +144,7 @@ def load(db: Database, keys: Iterable[int]) -> Iterator[Stored]:
         undecided = row["unfiled"] and row["need"] is None and (row["arrived"] or 0) > recent
         taught = row["not_folder"], bool(row["fresh"]), row["corrected"] or 0
         urgent = bool(undecided) and (first_sort_done or SEEN not in flags)
-        example = Example(key, message, folder, label_source, *taught, urgent)
+        example = Example(key, message, folder, label_source, *taught, urgent, SEEN in flags)
         yield Stored(example, flags)
 
 
@@ -152,8 +152,8 @@ def note_trained(db: Database, founders: Mapping[int, int], with_backlog: bool) 
     """Unfiled mail is to be predicted again, but old mail that is left alone only `with_backlog`."""
     query = "UPDATE messages SET founder_of = ?2 WHERE id = ?1 AND not_folder IS NOT ?2"
     db.executemany(query, founders.items())
-    query = f"""UPDATE messages SET stage = iif({_PREDICTED} OR need IS NULL AND folder IS NULL, 'undecided',
-                                                'decided'), prediction = NULL
+    wanted = f"{_PREDICTED} OR need IS NULL AND (folder IS NULL OR stage = 'undecided')"
+    query = f"""UPDATE messages SET stage = iif({wanted}, 'undecided', 'decided'), prediction = NULL
                 WHERE stage IN ('new', 'undecided')
                    OR (stage = 'decided' AND {_PREDICTED} AND (? OR NOT backlog))"""
     db.execute(query, (with_backlog,))
@@ -167,7 +167,8 @@ def save_predictions(db: Database, keys: Iterable[int], predictions: Mapping[int
     db.executemany("UPDATE messages SET stage = 'decided' WHERE id = ? AND stage != 'unfetched'", zip(keys))
     rows = [asdict(prediction) | {"key": key} for key, prediction in predictions.items()]
     query = """UPDATE messages SET need = coalesce(need, :need), kind = :kind, machine = :machine,
-                   attention = coalesce(attention, iif(need IS NULL, :attention, NULL)) WHERE id = :key"""
+                   section = :section, attention = coalesce(attention, iif(need IS NULL, :attention, NULL))
+               WHERE id = :key"""
     db.executemany(query, rows)
     muted = """(SELECT id FROM folders WHERE purpose = 'muted' AND state = 'active'
                 AND :muted AND NOT (machine AND attention IS NOT NULL))"""

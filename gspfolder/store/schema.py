@@ -256,6 +256,7 @@ MIGRATIONS = (
     -- The rest of the verdict.
     ALTER TABLE messages ADD COLUMN need REAL;
     ALTER TABLE messages ADD COLUMN kind TEXT;
+    ALTER TABLE messages ADD COLUMN section TEXT;
     CREATE INDEX messages_needing ON messages (id) WHERE attention IS NOT NULL AND folder IS NULL;
     ALTER TABLE messages ADD COLUMN answered INTEGER NOT NULL DEFAULT 0;
 
@@ -265,6 +266,7 @@ MIGRATIONS = (
     -- What a folder of the owner's making is for, the name that showed it, and the mail that it asks for.
     ALTER TABLE folders ADD COLUMN purpose TEXT;
     ALTER TABLE folders ADD COLUMN asked_as TEXT;
+    ALTER TABLE folders ADD COLUMN asks INTEGER NOT NULL DEFAULT 0;
     ALTER TABLE messages ADD COLUMN requested INTEGER;
     CREATE INDEX messages_requested ON messages (requested) WHERE requested IS NOT NULL;
 

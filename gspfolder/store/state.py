@@ -110,6 +110,7 @@ class AccountState:
     was_sorted_before = _Value[bool | None](None, bool, key="found_sorted")  # before this store was begun
     digest = _Value[DigestState | None](None, DigestState._make)
     first_sort_done = _Value(False, bool, key="backlog_sorted")
+    requests_followed = _Value(0, int)  # the last message that the owner's folders have been offered
     keywords_written = _Value[tuple[int, ...]]((), tuple)  # mailboxes whose stored modseq is from before that
     downloaded = _Value[tuple[float, ...]]((0, 0), tuple)  # since when, and how many bytes
     archives = _Value[dict[str, list[int]]]({}, dict)  # by mailbox, its archive_status when last listed

@@ -216,7 +216,7 @@ class _Reviewer:
                     folders.update(self.db, folder.id, origin=Origin.ADOPTED)
                 self.context.state.needs_training = True
                 return folder.id
-        new = folders.adopt(self.db, name, Origin.ADOPTED, Purpose.MUTED if name == MUTED.lower() else None)
+        new = folders.adopt(self.db, name, Origin.ADOPTED, is_request=True)
         folders.bind(self.db, new, keyword=keyword)
         self.muted = new if name == MUTED.lower() else self.muted
         return new
@@ -297,6 +297,8 @@ class _Reviewer:
             if self.folders[folder].used is None:
                 self.context.state.needs_training = True  # its first mail
             folders.note_used(self.db, folder, self.now)
+            if self.folders[folder].purpose in (Purpose.NOTHING, Purpose.MATTER, Purpose.KIND):
+                folders.update(self.db, folder, asks=True)
 
     def _note_gestures(self, moves: Sequence[_Move], tidying: bool) -> None:
         """Many senders' mailings can be muted at once, but "select all" must mute no bank or friend."""

@@ -5,7 +5,7 @@ import time
 from contextlib import suppress
 
 from gspfolder.account.context import CycleContext
-from gspfolder.filing.folders import MUTED, SECTIONS_WITH_MAIL, Folder, Origin, Purpose, State
+from gspfolder.filing.folders import SECTIONS_WITH_MAIL, Folder, Origin, State
 from gspfolder.imap.server import Refused, Status
 from gspfolder.store import folders, journal, mailboxes, mirror
 from gspfolder.sync.renames import find_renames, follow_namespace, follow_renames
@@ -157,8 +157,9 @@ def _adopt(context: CycleContext, own: list[str]) -> None:
         existing = by_mailbox.get(mailbox.id) or unmade.pop(name.casefold(), None)
         if existing is None:
             origin = Origin.OWN if name in own else Origin.ADOPTED
-            muted = name.casefold() == layout.child(MUTED).casefold()
-            new = folders.adopt(db, layout.leaf(name), origin, Purpose.MUTED if muted else None)
+            # In a new store, what lies in a section is of gspfolder's own making.
+            may_be_ours = not context.state.first_sort_done and not levels.isdisjoint(layout.ancestors(name))
+            new = folders.adopt(db, layout.leaf(name), origin, is_request=not (name in own or may_be_ours))
             folders.bind(db, new, mailbox.id)
             context.stats.folder_changes += 1
         elif existing.mailbox is None:

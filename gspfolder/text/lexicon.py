@@ -52,6 +52,12 @@ def is_ordinary(word: str) -> bool:
     return look_up(word).ordinary
 
 
+def place_names(name: str) -> list[str]:
+    """What the largest city of that name is called in any language, without accents."""
+    key = f"\t{name}\t".encode(errors="replace")
+    return next((line.decode().split("\t")[1:-1] for line in _lines("place_names") if key in line), [])
+
+
 @cache
 def _parse(fields: bytes) -> WordInfo:
     """From "de,512,oc": the language, the Zipf value in hundredths, and the initials of the flags."""

@@ -20,6 +20,7 @@ UNSPACED = (
 # Accents and vowel signs, which \w leaves out. The marks from U+2000 on mostly belong to symbols and emoji.
 MARKS = "".join(char for char in map(chr, range(0x2000)) if unicodedata.category(char).startswith("M"))
 _WORD = re.compile(rf"[\w{MARKS}]+")
+_ACCENTS = re.compile("[\u0300-\u036f]")
 _UNSPACED_RUN = re.compile(f"[{UNSPACED}]+")
 _SPELLED = re.compile(rf"(?:[^\W\d_]|[{MARKS}])+")
 # What the stop lists lack: words in hiragana alone, and the function words of Thai and traditional Chinese.
@@ -52,6 +53,13 @@ def is_unspaced(text: str) -> bool:
 def is_spelled(word: str) -> bool:
     """Like str.isalpha, which is false for the vowel signs of Thai or Hindi."""
     return _SPELLED.fullmatch(word) is not None
+
+
+def unaccented(text: str) -> str:
+    """Without the accents of the Latin, Greek and Cyrillic letters."""
+    if text.isascii():
+        return text
+    return unicodedata.normalize("NFC", _ACCENTS.sub("", unicodedata.normalize("NFKD", text)))
 
 
 def is_stop(word: str, language: str) -> bool:

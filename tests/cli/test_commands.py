@@ -52,7 +52,8 @@ def test_the_demo_sorts_into_folders_and_accounts_for_every_message():
     ran = command("demo", "--json")
     names = [folder["name"] for folder in ran.json["folders"] if folder["messages"] >= 8]
     assert ran.code == 0 and len(names) >= 8
-    assert {folder["section"] for folder in ran.json["folders"]} == set(Section)
+    assert {folder["section"] for folder in ran.json["folders"]} == {*Section, None}
+    assert [f["messages"] for f in ran.json["folders"] if f["name"] == "Sorted/Lisbon"] == [4]
     in_sections = [f["messages"] for f in ran.json["folders"] if f["name"] == f"Sorted/{f['section']}"]
     assert sum(in_sections) >= 25
     assert any("ask you to act" in reason for reason in ran.json["staying"])
