@@ -34,9 +34,9 @@ Places = dict[int, tuple[str, int]]  # by message number: its folder and UID
 
 
 @contextlib.contextmanager
-def household(server: Dovecot, model: Path | None = None) -> Iterator[Household]:
+def household(server: Dovecot, model: Path | None = None, **settings: str) -> Iterator[Household]:
     with tempfile.TemporaryDirectory() as folder, contextlib.closing(server.owner()) as owner:
-        house = Household(owner, Path(folder), wait=None)  # the default wait
+        house = Household(owner, Path(folder), wait=None, **settings)  # the default wait
         chosen = json.dumps(str((model or house.folder).absolute()))
         house.config.write_text(f"model_dir = {chosen}\n{house.config.read_text()}")
         house.job = replace(house.job, model_dir=model)
@@ -54,10 +54,11 @@ def numbered(mail: Iterable[Letter]) -> list[Letter]:
 
 def places(house: Household) -> Places:
     client, found = house.owner.client, {}
-    for folder in ["INBOX", *house.tree()]:
+    for folder in set(house.owner.folders()) - {"Sent"}:
         client.select_folder(folder, readonly=True)
         for uid, data in client.fetch(client.search("ALL"), ["BODY.PEEK[HEADER.FIELDS (X-NUMBER)]"]).items():
-            found[int(data[b"BODY[HEADER.FIELDS (X-NUMBER)]"].split()[1])] = (folder, uid)
+            for number in data[b"BODY[HEADER.FIELDS (X-NUMBER)]"].split()[1:]:  # a digest has none
+                found[int(number)] = (folder, uid)
     return found
 
 

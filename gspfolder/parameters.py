@@ -98,13 +98,13 @@ JOINT_SHARE = 0.6  # senders share a folder for one pattern only if none has mor
 
 # ---- Clustering people's mail
 DIMENSIONS, MIN_DIMENSIONS = 210, 20  # of the latent space
-MESSAGES_PER_DIMENSION = 4
+MESSAGES_PER_DIMENSION = 5
 SVD_ITERATIONS = 2  # of the randomized SVD
-TIME_WEIGHT, TIME_SCALE = 0.18, 100  # mail is less alike by up to this share, as these days pass between it
+TIME_WEIGHT, TIME_SCALE = 0.3, 100  # mail is less alike by up to this share, as these days pass between it
 SEED_COHESION = 0.7  # the mean cosine within a GSP group that starts as one cluster
 THREAD_DAMPING = 0.2  # the power by which a long thread counts less than its messages
 LOOSEST_CUT, TIGHTEST_CUT, CUTS = 0.13, 0.7, 22  # the similarities at which the dendrogram may be cut
-MIN_COHESION = 0.019  # a branch's similarity times its words' cosine, from which it is a cluster
+MIN_COHESION = 0.018  # a branch's similarity times its words' cosine, from which it is a cluster
 COHESION_FLOOR = 0.02  # added to the words' cosine
 RELABELLINGS, RIDGE = 3, 4.0  # rounds of leave-one-out relabelling of k clusters, and its penalty
 
@@ -163,6 +163,5 @@ TOPIC_WEIGHT = 0.05  # and the least that share times its precision may be
 PROPER_NAME_PRECISION = 0.5  # from which a proper name is a topic, though few subjects have it
 TEXT_ONLY_WEIGHT = 0.25  # of a topic word that no subject has; its share of the subjects is added
 PARTNER_IN_SUBJECTS = 0.25  # and its neighbour or partner in a name of two words
-EITHER_PRECISION = 0.3  # of each of two words that name a folder between them
 PERSON_SHARE = 2 / 3  # of a folder's mail, that the one or two people whom it is named after have sent
 SHOWN_PATTERNS, SHOWN_PATTERN_SHARE = 3, 0.15

@@ -118,7 +118,8 @@ def restore_text(mime: Mime, text: str) -> str:
     if (reason := _REASON.search(text)) and (project := _PROJECT.search(header_text(mime.get("subject")))):
         host = _people(mime.get("from"))[0][1].rpartition("@")[2]
         mime.fields.setdefault("list-id", [f"{project[1]} <{project[3]}.{project[2]}.{host}>".encode()])
-        mime.fields.setdefault("x-forge-reason", [reason[1].encode()])
+        personal = re.search("mention|review|assign", reason[1])
+        mime.fields.setdefault("x-forge-reason", [personal[0].encode() if personal else b"subscribed"])
     return "\n".join(filter(None, _BANNER.sub("", text).split("\n")))
 
 

@@ -185,10 +185,6 @@ def _keywords(mail: Mail) -> Iterator[str]:
     return filter(_is_a_topic, mail.namer.keywords.topics(mail.rows, mail.words))
 
 
-def _either(mail: Mail) -> Iterator[str]:
-    return mail.namer.keywords.either(mail.rows, mail.words)
-
-
 def _main_sender(mail: Mail) -> Iterator[str]:
     return (name for sender, name in mail.writers.items() if mail.is_mostly_from({sender}))
 
@@ -231,5 +227,5 @@ NAME_SOURCES: dict[Section, Sequence[Callable[[Mail], Iterator[str]]]] = {
     Section.NEWSLETTERS: (_outside_organisation, *_FALLBACKS),
     Section.TRANSACTIONS: (_template, _outside_organisation, *_FALLBACKS),
     Section.NOTIFICATIONS: (_list, _template, _outside_organisation, *_FALLBACKS),
-    Section.CONVERSATIONS: (_subject_phrase, _main_sender, _keywords, _firm, _either, _correspondents),
+    Section.CONVERSATIONS: (_subject_phrase, _main_sender, _keywords, _firm, _correspondents),
 }

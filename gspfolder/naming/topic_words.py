@@ -3,7 +3,6 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
@@ -59,24 +58,6 @@ class Keywords:
             name = self.phrase(head.text, rows, words)
             partners = [w for w in telling if not is_everyday(w) and w.casefold()[:4] != name.casefold()[:4]]
             yield capital(f"{name} & {partners[0]}" if partners and " " not in name else name)
-
-    def either(self, rows: Ints, words: dict[str, Word]) -> Iterator[str]:
-        """One or two words of the subjects, even everyday ones, of which most of these rows have one."""
-        telling = (w for w in words.items() if w[1].in_subjects >= parameters.TOPIC_IN_SUBJECTS)
-        best = [
-            w
-            for w in telling
-            if w[1].precision >= parameters.EITHER_PRECISION and self._is_readable(w[1].text)
-        ]
-        stems = [
-            {*document.subject_stems, *document.text, *document.quoted} for document in self._corpus.at(rows)
-        ]
-        yield from (capital(word.text) for _, word in best if word.in_subjects > parameters.TEMPLATE_SHARE)
-        for (one, first), (other, second) in combinations(best[:5], 2):
-            both = sum(one in its and other in its for its in stems)
-            apart = 2 * both <= min(first.share, second.share) * len(rows) and min(len(one), len(other)) > 3
-            if apart and first.share + second.share - both / len(rows) > parameters.NAME_SHARE:
-                yield f"{capital(first.text)} & {capital(second.text)}"
 
     def phrase(self, head: str, rows: Ints, words: dict[str, Word]) -> str:
         """A lone word with the neighbour that it usually has, if most of the mail has that word too."""

@@ -119,12 +119,9 @@ class Overview:
             yield "Filing is paused until you run `gspfolder resume`."
         yield from (f"{off.name} takes no new mail, because {off.reason}." for off in self.switched_off)
         for row in self.rows:
-            folder, section = row.folder, self._sections.get(row.folder.section)
+            folder = row.folder
             if folder.asked_as and folder.state is State.ACTIVE:
                 yield f"{row.title} {meaning(folder)}."
-            deleted = folder.state is State.DISSOLVED and folder.was_created and folder.used is not None
-            if deleted and section and not section.folder.state.is_gone:
-                yield f"You deleted {row.title}, so its mail now goes to {_heading(section)}."
 
     def tree(self, rows: Iterable[FolderStatus]) -> Iterator[tuple[str, FolderStatus | None]]:
         """The rows with their labels, each folder indented below its section.
@@ -159,9 +156,8 @@ def _heading(row: FolderStatus) -> str:
 
 
 def _why_off(folder: Folder, section: FolderStatus | None, mode: Mode) -> tuple[str, str] | None:
-    closed_alike = section and (section.folder.state, section.folder.outside) == (
-        folder.state,
-        folder.outside,
+    closed_alike = (
+        section and section.folder.state is folder.state and section.folder.outside == folder.outside
     )
     if closed_alike and not folder.is_section and not folder.mailbox:
         return None  # the section's line covers it
@@ -173,6 +169,9 @@ def _why_off(folder: Folder, section: FolderStatus | None, mode: Mode) -> tuple[
         why = f"you {'deleted' if folder.was_created else 'rejected'} it"
         # One that was merged into another, or never had mail, is not missed.
         return None if folder.used is None else (why, f"{reopen} to have it take mail again.")
+    if folder.state is State.DISSOLVED and folder.was_created and folder.used and section:
+        why = f"you deleted it; such mail now goes to {_heading(section)}"
+        return None if section.folder.state.is_gone else (why, "Create it to have it take mail again.")
     if folder.state is State.UNDONE:
         return "it was undone, or deleted before a restore", "`gspfolder resume --refile` reopens it."
     if folder.out_of_reach(mode):

@@ -9,7 +9,7 @@ from gspfolder.filing.folders import Folder, Origin, Purpose, State
 from gspfolder.filing.matters import Letter, Matter
 from gspfolder.filing.requests import Name, purpose
 from gspfolder.sections import Kind, Section
-from gspfolder.store import folders, messages, requests
+from gspfolder.store import filing_states, folders, messages, requests
 
 NEWEST = 20_000  # messages that are searched for a matter
 DUMPED = 8  # messages that were tidied into a folder, from which its name is not asked
@@ -100,7 +100,9 @@ def _take(context: CycleContext, key: int, rows: list[Row], gathers: bool) -> No
     """Mail goes to the folder that asks for it most narrowly. Only gathering takes old or filed mail."""
     every = folders.load(context.db)
     for row in rows:
-        holder = every.get(row["requested"] or row["folder"] or row["prediction"])
+        holder = every.get(
+            filing_states.load(context.db, row["id"])[1]["requested"] or row["folder"] or row["prediction"]
+        )
         waits = row["folder"] is None and not row["backlog"]
         if (gathers or waits) and row["untouched"] and _rank(every[key]) > _rank(holder):
             messages.update(context.db, row["id"], requested=key)

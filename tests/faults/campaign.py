@@ -368,6 +368,8 @@ class Trial:
 
     def _is_due(self, raw):
         stays = raw in self._taken or raw in (samples.FLAGGED.raw, samples.BYSTANDER.raw)
+        # An advert that was dragged back unread has its sender's unread mail held.
+        stays |= samples.topic_of(raw) == "adverts" and self.habits.dragged["adverts"] > 0
         return samples.topic_of(raw) and not stays and raw not in self.habits.touched
 
     def _filed(self):
@@ -409,8 +411,8 @@ class Trial:
         self.habits.overdue_before = time.time() - DAY - 60
 
     def _check_folders(self, filed):
-        """Each topic has one folder, or its section if gspfolder cannot know that folder any more."""
-        topics, relaxed = defaultdict(set), self._has_forgotten_topics
+        """Each topic has one folder, or its section if that folder is forgotten or seemed deleted."""
+        topics, relaxed = defaultdict(set), self._has_forgotten_topics or self._as_if_deleted
         for name, mail in filed.items():
             if not (relaxed and re.search("/(Lists|Offers)(/General)?$", name)):
                 topics[name] = {samples.topic_of(h.raw) for h in mail if h.raw not in self.habits.touched}

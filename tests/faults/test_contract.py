@@ -101,8 +101,10 @@ def test_a_renamed_folder_keeps_its_name_and_a_deleted_one_stays_away(scenario):
     new = [samples.posting(topic, number) for topic in ("garden", "chess") for number in range(30, 40)]
     scenario.deliver(*new)
     scenario.cycle()
-    assert scenario.filed().keys() == {renamed, scenario.name_of("adverts")}
-    assert [names_on(scenario, message) for message in new] == [[renamed]] * 10 + [[]] * 10
+    section = scenario.name_of("chess")
+    assert scenario.filed().keys() == {renamed, scenario.name_of("adverts"), section}
+    assert [names_on(scenario, message) for message in new] == [[renamed]] * 10 + [[section]] * 10
+    assert section.removesuffix("/General") == chess.rpartition("/")[0]
     assert scenario.undo().problems == []
     assert scenario.filed() == {}
     scenario.check_unharmed()

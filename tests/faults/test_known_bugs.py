@@ -23,7 +23,7 @@ def test_the_destination_is_deleted_just_before_filing(new_scenario, variant):
     assert scenario.attempt(scenario.cycle, quirks.on(MOVING, delete_destination))
     scenario.cycle()
     scenario.check_unharmed()
-    assert len(scenario.owner.messages()) == len(samples.EVERYTHING)
+    assert scenario.filed().keys() == {"Sorted/Lists"}
 
 
 def test_nothing_is_marked_deleted_after_a_copy_fails_on_quota(new_scenario):

@@ -164,7 +164,7 @@ class Account:
         return self
 
     def predict(self, messages):
-        return [prediction.folder for prediction in self.predictor.predict(messages)]
+        return [prediction.sure_folder for prediction in self.predictor.predict(messages)]
 
     def folder(self, messages):
         """The one folder that the model gives all of these."""

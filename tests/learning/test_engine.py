@@ -61,7 +61,7 @@ def test_a_shops_first_adverts_are_not_taken_for_its_receipts():
 
 def test_a_lookalike_domain_is_kept_out_of_a_single_senders_folder(account):
     [prediction] = account.predictor.predict(later("statement", 1, sender="notice@bank-secure.example"))
-    assert (prediction.folder, prediction.reason) == (None, predict.STRANGER)
+    assert (prediction.sure_folder, prediction.reason) == (None, predict.STRANGER)
     assert account.folder(later("statement", sender="notice@mail.bank.example")) is not None
 
 
@@ -112,7 +112,7 @@ def test_the_sample_is_bounded_and_keeps_corrections(monkeypatch):
     monkeypatch.setattr(parameters, "UNLABELLED_SAMPLE", 20)
     monkeypatch.setattr(parameters, "NEWEST_SAMPLE", 5)
     corrected = Example(-1, Message(subject="ok"), 1, LabelSource.CORRECTED)
-    sample = sampling.draw([corrected, *examples(MAIL)], [KnownFolder(1, "A", Role.SORTED)], no_progress)
+    sample = sampling.draw([corrected, *examples(MAIL)], [KnownFolder(1, "A", Role.SORTED)], {}, no_progress)
     assert corrected in sample
     assert 21 <= len(sample) <= 26
 

@@ -76,9 +76,9 @@ def test_formal_wording_alone_does_not_make_a_machine():
     assert paths([notice("Payment confirmation", text, "jcalger@firm.example")]) == [None]
 
 
-def test_machine_mail_of_no_clear_section_stays(account):
+def test_machine_mail_of_no_clear_section_gets_only_a_guess(account):
     [prediction] = account.predictor.predict([notice("Zxq", "Qwv vvk", bulk=True)])
-    assert (prediction.folder, prediction.reason) == (None, predict.NO_SECTION)
+    assert (prediction.sure_folder, prediction.reason) == (None, predict.NO_SECTION) and prediction.folder
 
 
 def test_sections_take_mail_when_there_is_no_room_for_folders():

@@ -159,7 +159,7 @@ def test_a_forges_mail_stays_for_the_owners_own_handle_and_the_first_mention_of_
     new = (
         comment("@wombat nice work."),
         comment("Merged for @harbourchannel."),
-        comment("Merged.", "mention"),
+        comment("Merged #7 into main.", "mention"),
     )
     assert held(settings, history, *new) == [True, False, True]
     assert held(settings, [*history, new[2]], new[2]) == [False]

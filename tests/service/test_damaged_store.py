@@ -31,7 +31,7 @@ def test_a_cycle_repairs_it_and_keeps_the_journal_and_the_owners_refusals(house,
     assert not nothing_to_do(house.job)
     assert house.receive("orders", 2) == {orders: 2}
     assert not is_damaged(house.job.database)
-    assert house.receive("statements", 9) == {"INBOX": 9}
+    assert house.receive("statements", 9) == {"Sorted/Transactions": 9}
     house.command("undo", "--all", "--yes")
     assert house.owner.folders() == ["Archive", "INBOX"]
 

@@ -86,7 +86,7 @@ def test_what_must_stay_in_sight_stays(house):
         Letter(letters.raw("orders", 54), letters.SEEN, now - timedelta(hours=23)),
         Letter(letters.raw("orders", 55), (), now - timedelta(days=6)),
         Letter(letters.raw("interviews", 56), (), now - timedelta(days=6)),
-        Letter(letters.raw("orders", 57, {"From": "Paper Lantern <orders@sh0p.example>"}), letters.SEEN, old),
+        Letter(letters.raw("orders", 57, {"From": "Paper Lantern <orders@sh0p.example>"}), (), old),
     ]
     go = [
         Letter(letters.raw("orders", 60), letters.SEEN, now - timedelta(hours=25)),

@@ -200,7 +200,7 @@ def test_an_owner_who_moves_much_back_and_deletes_folders_is_obeyed(settled):
     for folder in gone:
         settled.owner.delete_folder(folder)
     stats = settled.cycle()
-    assert (stats.corrections, stats.filed) == (42, 0)
+    assert (stats.corrections, stats.filed) == (0, 0)
     assert {off["name"] for off in status(settled)["switched_off"]} == set(gone)
 
 
@@ -314,7 +314,7 @@ def test_a_new_folder_is_not_a_deleted_one_renamed_where_uidvalidity_is_constant
     settled.cycle()
     assert [off["name"] for off in status(settled)["switched_off"]] == [orders]
     assert settled.receive("garden", 2) == {"Sorted/Plot": 2}
-    assert rescued or settled.receive("orders", 3) == {"INBOX": 3}
+    assert rescued or settled.receive("orders", 3) == {"Sorted/Transactions": 3}
 
 
 def keep_lines(start, most):

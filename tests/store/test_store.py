@@ -45,7 +45,9 @@ def test_a_message_comes_back_as_it_went_in_and_is_found_by_its_words(tmp_path):
     )
     with read_store(tmp_path / "store") as db:
         mirror.add_all(
-            db, mailboxes.note_listed(db, "INBOX", "INBOX"), [Summary(7, b"identity", 10, 0, {"\\seen"})]
+            db,
+            mailboxes.note_listed(db, "INBOX", "INBOX", True),
+            [Summary(7, b"identity", 10, 0, {"\\seen"})],
         )
         (wanted,) = messages.unfetched(db)
         messages.save_text(db, wanted.key, message)
