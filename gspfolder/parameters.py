@@ -85,6 +85,7 @@ SENDER_PRIOR = 0.3  # the share that the sender's other mail has in a template's
 ADVERTISER_PRIOR = 0.6  # the same between notices and broadcasts, if that mail is mostly broadcast
 AGREEMENT = 0.3  # a stream's logits are multiplied by (distinct messages) ** AGREEMENT
 SURE_SECTION = 0.66  # the stream's confidence from which unread mail is filed into a section
+HARMLESS = 0.07  # the need below which a mailing is filed, though its section is in doubt
 LOUDER = 1.5  # by which a message's action logit may exceed that of released mail, and still be like it
 
 # ---- Streams

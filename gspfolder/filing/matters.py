@@ -12,6 +12,7 @@ from typing import NamedTuple
 from gspfolder.mail.domains import domain
 from gspfolder.mail.message import DAY, Message
 from gspfolder.sections import Kind, Section
+from gspfolder.sections.wording import URL
 from gspfolder.text import lexicon
 from gspfolder.text.tokens import is_unspaced, unaccented
 
@@ -36,7 +37,7 @@ _OF_A_PERSON = re.compile(
     r"|tel|phone|fax|mobil|клиент|会員|会员|客户|고객)\w*\W*(?:(?:n[or°]|num\w*|id)\W*)?$",
     re.I,
 )
-_URL = re.compile(r"https?://\S+")
+_POSTCODE = re.compile(r"\d\d[ -]?\d{2,3} [A-Z]")
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,7 +69,7 @@ class Letter:
     @cached_property
     def lines(self) -> list[str]:
         """The subject first."""
-        return unaccented(_URL.sub("", f"{self.mail.subject}\n{self.mail.text}")).split("\n")
+        return unaccented(URL.sub("", f"{self.mail.subject}\n{self.mail.text}")).split("\n")
 
     @cached_property
     def references(self) -> set[str]:
@@ -142,20 +143,17 @@ class Matter:
         return found
 
     def _has(self, one: Letter, word: Word) -> bool:
-        """No word counts in advertising or a footer, and no place in a notice that is not of travel."""
+        """No word counts in advertising or a footer. A machine names a place only for a journey."""
         if one.is_broadcast:
             return one.section is not Section.LISTS and bool(word.pattern.fullmatch(one.mail.sender_name))
         if word.pattern.search(one.lines[0]):
             return True
-        mail = self.by_sender[one.mail.sender][-20:]
-        if (
-            one.section
-            and len(mail) >= REGULAR
-            and (word.is_everyday or (word.is_place and one.kind is not Kind.TRAVEL))
-        ):
+        mail, having = self.by_sender[one.mail.sender][-20:], list(filter(word.pattern.search, one.lines[1:]))
+        if word.is_place and one.kind is not Kind.TRAVEL:
+            having = [line for line in having if not (one.section or _POSTCODE.search(line))]
+        elif word.is_everyday and one.section and len(mail) >= REGULAR:
             return False
         usual = one.lines if len(mail) >= REGULAR else one.lines[-3:] * (len(mail) > 1)
-        having = filter(word.pattern.search, one.lines[1:])
         return any(
             line not in usual or 2 * sum(line in other.lines for other in mail) <= len(mail)
             for line in having

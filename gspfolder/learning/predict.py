@@ -93,6 +93,8 @@ class Predictor:
         else:
             muted = Gesture.MUTE in self.streams.lessons.get(hash64(document.message.sender), ())
             place = replace(self._by_topic(document, guess), muted=muted)
+        if place.reason == NO_SECTION and document.message.bulk and need < parameters.HARMLESS:
+            place = replace(place, reason="")
         return replace(place, attention=attention, machine=document.author is Author.MACHINE, need=need)
 
     def _by_topic(self, document: Document, guess: Guess) -> Prediction:
