@@ -16,6 +16,7 @@ _OPTIONAL = """
 # wait = "1d"         # how long mail stays in sight before it is moved
 # max_folders = 30    # besides the sections
 # digest = "off"      # "daily" or "weekly" puts a summary into the inbox
+# archive_after = "off"   # with "30d", read mail that has no folder goes to the Archive at that age
 # keep = []           # senders that are never filed: "boss@example.org", "@school.example"
 # use_folders = []    # your own folders that may be filed into: "Projects/*"
 """
