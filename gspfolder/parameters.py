@@ -99,13 +99,13 @@ JOINT_SHARE = 0.6  # senders share a folder for one pattern only if none has mor
 
 # ---- Clustering people's mail
 DIMENSIONS, MIN_DIMENSIONS = 210, 20  # of the latent space
-MESSAGES_PER_DIMENSION = 5
+MESSAGES_PER_DIMENSION = 4
 SVD_ITERATIONS = 2  # of the randomized SVD
 TIME_WEIGHT, TIME_SCALE = 0.3, 100  # mail is less alike by up to this share, as these days pass between it
 SEED_COHESION = 0.7  # the mean cosine within a GSP group that starts as one cluster
 THREAD_DAMPING = 0.2  # the power by which a long thread counts less than its messages
-LOOSEST_CUT, TIGHTEST_CUT, CUTS = 0.13, 0.7, 22  # the similarities at which the dendrogram may be cut
-MIN_COHESION = 0.018  # a branch's similarity times its words' cosine, from which it is a cluster
+LOOSEST_CUT, TIGHTEST_CUT, CUTS = 0.11, 0.7, 22  # the similarities at which the dendrogram may be cut
+MIN_COHESION = 0.016  # a branch's similarity times its words' cosine, from which it is a cluster
 COHESION_FLOOR = 0.02  # added to the words' cosine
 RELABELLINGS, RIDGE = 3, 4.0  # rounds of leave-one-out relabelling of k clusters, and its penalty
 
@@ -134,7 +134,7 @@ MIN_WEIGHTS, MAX_WEIGHTS, WEIGHTS_PER_EXAMPLE = 5_000, 400_000, 60  # that are s
 EMPTY_ROW_COST = 20  # of the counter-example that stands for "none of these"
 NO_FOLDER_WEIGHT = 0.5  # mail without a folder may yet belong to one
 SMALL_FOLDER, MAX_LIFT = 30, 3  # below this size a folder's examples weigh more, up to this
-MIN_SCORE = -0.5
+MIN_SCORE = -0.45
 MIN_MARGIN = 0.2  # over the next folder
 CENTROID_FEATURES = 300
 ATYPICAL_QUANTILE, ATYPICAL_LEEWAY = 0.05, 0.6  # new mail must be this share as typical as that quantile

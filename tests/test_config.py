@@ -31,7 +31,15 @@ def test_the_example_loads_and_its_defaults_are_the_defaults():
     differing = {
         key for key, value in spelled_out.accounts["work"] if value != getattr(plain.accounts["work"], key)
     }
-    assert differing == {"ca_file", "password_command", "keep", "keep_subjects", "use_folders", "waits"}
+    assert differing == {
+        "ca_file",
+        "password_command",
+        "keep",
+        "keep_subjects",
+        "use_folders",
+        "waits",
+        "archive_after",
+    }
 
 
 def test_the_manual_lists_exactly_the_keys_of_the_schema():
@@ -62,6 +70,8 @@ def test_the_manual_lists_exactly_the_keys_of_the_schema():
         ('keep_subjects = " past due"', "keep_subjects", ("past due",)),
         ('[accounts.work.waits]\nOffers = 0\n"A/b c" = "1 Hour"', "waits", {"Offers": 0, "A/b c": 3600}),
         ('waits = {digest = "1h"}', "waits", {"digest": 3600}),
+        ('archive_after = " 4 Weeks"', "archive_after", 28 * 86400),
+        ("archive_after = false", "archive_after", None),
         ('ca_file = "ca.pem"', "ca_file", Path("/home/sam/ca.pem")),
     ],
 )

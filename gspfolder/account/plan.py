@@ -51,6 +51,7 @@ def needing_the_owner(db: Database, job: Job) -> list[tuple[Candidate, Hold]]:
         if why := attention(one, rules, now):
             by_person = not one.machine or one.attention is Attention.PERSON or one.replies_to_owner
             urgency = 2 + (why.need != FROM_A_PERSON) if by_person else one.likelihood or 0
+            urgency *= one.attention is not Attention.TAKEN_BACK
             found[one.message] = (
                 (now < one.arrived + NOTICE_HOLD, urgency, one.arrived, one.message),
                 one,

@@ -56,7 +56,7 @@ class Letter:
 
     @property
     def date(self) -> int:
-        return self.mail.date or 0
+        return min(max(self.mail.date or 0, 0), 2**33)  # a stranger may write any year
 
     @property
     def year(self) -> int:
@@ -101,7 +101,7 @@ class Word(NamedTuple):
 class Matter:
     def __init__(self, words: Sequence[str], year: int | None, letters: Sequence[Letter]) -> None:
         self.year, self.letters = year, letters
-        self.by_sender, self._by_domain = defaultdict(list), defaultdict(list)
+        self.by_sender, self._by_domain = defaultdict(list), defaultdict[str, list[Letter]](list)
         for one in sorted(letters, key=lambda one: one.date):
             self.by_sender[one.mail.sender].append(one)
             self._by_domain[domain(one.mail.sender)] += [one] * (not one.is_broadcast)

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from gspfolder.account.job import Job
 from gspfolder.account.plan import needing_the_owner, titles
 from gspfolder.filing.folders import MUTED, Mode, Purpose, keyword_prefix
-from gspfolder.filing.rules import Candidate, Hold
+from gspfolder.filing.rules import NOTICE_HOLD, Candidate, Hold
 from gspfolder.learning.types import Gesture, Lessons
 from gspfolder.mail.message import Message
 from gspfolder.reports.senders import Sender, never_read
@@ -58,6 +58,7 @@ class Digest:
     choices: Sequence[str] = ()  # what follows from the owner's decisions, unless a digest has told it
     standing: Sequence[int] = ()  # checksums of all such notes, also of those that were told
     never_read: Sequence[Sender] = ()  # once a week
+    opened: Sequence[Message] = ()  # notices that asked for action, and have been filed since they were read
     gestures_for: str = ""  # in the first digest, the name of Muted
 
     @property
@@ -92,6 +93,12 @@ def gather(db: Database, job: Job, span: Span) -> Digest:
         for key, mail in by_folder.items()
     ]
     unread.sort(key=lambda folder: (_ORDER.index(folder.section), len(folder.mail), folder.title))
+    done = (key for key, one in filed.items() if one.asked and not (one.unread or one.moved_by_owner))
+    opened = [
+        mail
+        for key in done
+        if (mail := messages.text(db, key)) and (mail.date or 0) > span.time - 2 * NOTICE_HOLD
+    ]
     new_folders = [names[key] for key in queries.new_folders(db, span)]
     taught = _lessons(queries.described(db, queries.corrections(db, span), names), lessons.load(db))
     choices, muted = {checksum(text): text for text in view.choices()}, folders.muted(db)
@@ -110,7 +117,10 @@ def gather(db: Database, job: Job, span: Span) -> Digest:
         ),
         choices=[text for key, text in choices.items() if not state or key not in state.problems],
         standing=list(choices),
-        never_read=[one for one in never_read(db, job) if not one.muted][:3] if new_week else (),
+        opened=opened,
+        never_read=[one for one in never_read(db, job) if one.unsubscribe and not one.muted][:3]
+        if new_week
+        else (),
         gestures_for=(names[muted.id] if muted else _muted_title(job, view.mode)) * first,
     )
 

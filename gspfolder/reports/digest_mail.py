@@ -32,6 +32,7 @@ _GESTURES = {
 _HOW = (
     "Held for nothing? Move it, unread, into its folder or section. Mail like it is then filed.",
     "Filed, but you need it? Move it back to the inbox, unread. Mail like it then stays.",
+    "Not done with it? Flag it, and it stays.",
     "Tired of it? Move it to {}. Mail like it then goes there on arrival.",
     "No use for a folder? Delete it. Its mail then goes into the section.",
 )
@@ -109,11 +110,17 @@ def _lesson(lesson: Lesson) -> str:
     sender, target = inert(lesson.sender, 50), inert(lesson.target)
     like = f"from {sender} like “{inert(lesson.subject or '', 60)}”"
     mail = f"from the list {sender}" if lesson.subject is None else like
+    if (
+        lesson.gesture in (Gesture.MUTE, Gesture.UNMUTE)
+        and not lesson.redirects
+        and lesson.subject is not None
+    ):
+        mail = f"from {sender}"
     if lesson.gesture in _GESTURES:
         return f"Mail {mail} {_GESTURES[lesson.gesture]}."
     if lesson.redirects:
         return f"Mail {mail} now goes to {target}."
-    return f"You moved mail {mail} to {target}. After three alike, new mail follows."
+    return f"You moved mail {mail} to {target}. Once you have moved three such, new ones follow."
 
 
 def _parts(digest: Digest) -> Iterator[Part]:
@@ -127,6 +134,12 @@ def _parts(digest: Digest) -> Iterator[Part]:
         )
     if digest.choices:
         yield Part("As you chose", [Group([Row(inert(line, 300)) for line in digest.choices])])
+    if digest.opened:
+        rows, advice = (
+            [_row(mail) for mail in digest.opened[:MAX_NOTES]],
+            "Flag such mail to keep it in the inbox.",
+        )
+        yield Part("Opened, and now filed", [Group(rows, more=advice)])
     if digest.unread:
         yield Part(f"Filed and unread ({digest.unread_count:,})", list(_unread(digest.unread)))
     if digest.new_folders:
@@ -154,6 +167,7 @@ def headline(digest: Digest) -> str:
         (digest.unread_count, "filed unread", "filed unread"),
         (len(digest.new_folders), "new folder", "new folders"),
         (len(digest.lessons), "move noted", "moves noted"),
+        (len(digest.opened), "opened and filed", "opened and filed"),
         (len(digest.choices), "change", "changes"),
     )
     told = [f"{size:,} {one if size == 1 else many}" for size, one, many in counts if size]

@@ -51,9 +51,7 @@ def send_digest_if_due(context: CycleContext, question: str | None = None) -> No
     with context.db:
         context.state.digest = state
         context.state.next_due = min(context.state.next_due, next_due(state, period))
-        superseded = (
-            state.told_entry and not question and messages.request_old_digests(context.db, state.told_time)
-        )
+        superseded = state.told_time == now and messages.request_old_digests(context.db, now)
     if superseded:
         plan = current_plan(context.db, context.job, context.layout.mode)
         digests = (
@@ -73,7 +71,7 @@ def _send_news(context: CycleContext, state: DigestState, now: float) -> DigestS
     digest = gather(db, job, span)
     told = {*map(checksum, digest.problems), *digest.standing}
     fresh = {one.message for one, _ in digest.held} - set(state.held) or told - set(state.problems)
-    if not (fresh or digest.unread or digest.new_folders or digest.lessons):
+    if not (fresh or digest.unread or digest.opened or digest.new_folders or digest.lessons):
         return state._replace(considered=now, refusals=0, problems=tuple(told))
     if state.unconfirmed and state.unconfirmed[2] not in queries.digests(db).values():
         span = Span(*state.unconfirmed[:2])  # the last one may never have arrived

@@ -30,7 +30,8 @@ TO_FILE = f"""
     UNION ALL SELECT id, folder FROM messages WHERE sieved AND stage = 'decided'"""
 _IN_INBOX = "SELECT message FROM copies JOIN mailboxes b ON b.id = mailbox WHERE present = 1 AND watched"
 UNREAD = rf"""SELECT id, coalesce(folder, prediction) AS target FROM messages
-              WHERE need IS NOT NULL AND id IN ({_IN_INBOX} AND NOT instr(flags, '\seen'))"""
+              WHERE coalesce(need, attention) IS NOT NULL
+                AND id IN ({_IN_INBOX} AND NOT instr(flags, '\seen'))"""
 TO_ARCHIVE = rf"""SELECT id, NULL AS target FROM messages INDEXED BY messages_unfiled
                   WHERE folder IS NULL AND stage != 'gone' AND {MOVABLE} AND stage = 'decided'
                     AND requested IS NULL AND (prediction IS NULL OR backlog

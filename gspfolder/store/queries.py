@@ -38,6 +38,7 @@ class Move:
     folder_now: int | None
     moved_by_owner: bool
     machine: bool
+    asked: bool  # for action
     unread: bool
     now_in: str | None = None  # another folder that it has gone to since
     mail: Message = GONE
@@ -48,7 +49,7 @@ class Move:
         return f"{self.source} → {self.target}{since}"
 
 
-_NOW = r"""m.id, m.folder, m.label_source IS NOT NULL, machine,
+_NOW = r"""m.id, m.folder, m.label_source IS NOT NULL, machine, attention IS 'action',
            EXISTS (SELECT 1 FROM copies INDEXED BY copies_by_message WHERE message = m.id AND present
                    AND NOT instr(flags, '\seen') AND NOT instr(flags, '\deleted'))"""
 _IN_SPAN = "iif(:entry IS NULL, written >= :time, j.id > :entry)"

@@ -99,8 +99,7 @@ class _Reviewer:
             return  # it may be in a mailbox that could not be listed
         was, row = filing_states.load(self.db, key)
         found_in = frozenset(folder for copy in live for folder in self._folders_of(copy))
-        # A label or a keyword is added beside the one that the message has.
-        found_in = frozenset({self.muted}) if self.muted and self.muted in found_in else found_in
+        found_in = self._asked_for(was, found_in) or found_in
         now = Observation(
             folders=found_in,
             watched=any(copy.mailbox in self.inboxes for copy in live),
@@ -142,6 +141,11 @@ class _Reviewer:
             target and (target.is_section or target.origin is Origin.MADE)
         )
         return Gesture.RELEASE if unread and ours and was.folder is None and row["attention"] else None
+
+    def _asked_for(self, was: FilingState, found_in: frozenset[int]) -> frozenset[int]:
+        """The owner adds the label or keyword of a folder that has a purpose beside the one that mail has."""
+        purposeful = frozenset(key for key in found_in if key in self.folders and self.folders[key].purpose)
+        return found_in & {self.muted} or (frozenset() if was.folder in purposeful else purposeful)
 
     def _was_put_there(self, copy: Copy) -> bool:
         """Whether it came into an inbox since the last review, with too old a date for a delivery.
@@ -218,6 +222,7 @@ class _Reviewer:
                 return folder.id
         new = folders.adopt(self.db, name, Origin.ADOPTED, is_request=True)
         folders.bind(self.db, new, keyword=keyword)
+        self.folders = folders.load(self.db)
         self.muted = new if name == MUTED.lower() else self.muted
         return new
 
@@ -289,7 +294,7 @@ class _Reviewer:
     def _learn(self, folder: int | None, moves: Sequence[_Move]) -> None:
         for move in moves:
             corrected = move.state.label_source is LabelSource.CORRECTED or move.state.not_folder is not None
-            filing_states.save(self.db, move.key, move.state, self.now if corrected else None)
+            filing_states.save(self.db, move.key, move.state, self.now if corrected or move.gesture else None)
             self.context.stats.corrections += corrected
             if corrected:
                 self.context.state.needs_training = True

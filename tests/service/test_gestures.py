@@ -48,6 +48,7 @@ def test_filing_held_mail_unread_releases_its_like_until_one_is_taken_back(settl
     settled.owner.move(copies(settled, first), "Sorted/Notifications")
     assert gets(settled, third, notice(103, ALARM)) == ["Sorted/Notifications", "INBOX"]
     assert copies(settled, second)[0].folder == "Sorted/Notifications"
+    assert "is no longer held" in settled.command("digest").out
     settled.owner.move(copies(settled, third), "INBOX")
     assert gets(settled, notice(104)) == ["INBOX"]
 
@@ -174,3 +175,15 @@ def test_the_digest_opens_with_people_tells_choices_once_and_replaces_the_last(h
     for once in ("now goes to Sorted/Transactions", f"Move it to {MUTED}"):
         assert [once in body(one) for one in (first, second, last)] == [True, False, False]
     assert "problem" not in first.subject and "NEVER OPENED\r\n- Tansy (10)" in body(first)
+
+
+def test_a_bill_that_was_opened_stays_long_and_the_digest_tells_when_it_goes(settled, days_pass):
+    settled.configure(wait="1d")
+    bill = Letter(letters.raw("statements", 100, {"Subject": ALARM[0], "Date": None}, ALARM[1]))
+    assert gets(settled, bill) == ["INBOX"]
+    settled.owner.flag(copies(settled, bill), r"\Seen")
+    for days, stays in ((0, True), (6.9, True), (0.2, False)):
+        days_pass(days)
+        settled.cycle()
+        assert (copies(settled, bill)[0].folder == "INBOX") == stays
+    assert f"NOW FILED\n- River Bank: {ALARM[0]}" in settled.command("digest").out

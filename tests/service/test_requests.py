@@ -86,7 +86,7 @@ def test_a_kind_comes_from_every_sender_and_with_a_year_only_that_years(settled)
     assert gets(settled, *letters.letters("invoices", 1, 20)) == [folder]
     settled.owner.move(copies(settled, of_2024[0]), "Sorted/Transactions")
     assert gets(settled, *letters.letters("invoices", 1, 21), notice(10, *receipt)) == [
-        "Sorted/Transactions",
+        "Sorted/Factures",
         folder,
     ]
 
@@ -139,6 +139,14 @@ def test_a_keyword_is_a_request_too(house):
     house.sorted(LISBON + STOCKHOLM).owner.flag(copies(house, LISBON[0]), "sorted-lisbon")
     house.cycle()
     assert raws(held for held in house.everything() if "sorted-lisbon" in held.flags) == raws(LISBON)
+
+
+def test_a_label_that_is_added_beside_another_counts_as_placed(gmail, tmp_path):
+    house = Household(gmail.owner(), tmp_path).sorted(LISBON[:2] + STOCKHOLM)
+    house.owner.create("Sorted/Honeymoon")
+    house.owner.copy(house.owner.messages()[0], "Sorted/Honeymoon")
+    house.cycle()
+    assert raws(house.owner.messages("Sorted/Honeymoon")) == raws(LISBON[:2])
 
 
 def test_after_a_lost_store_it_means_the_same_and_gathers_nothing(settled):
