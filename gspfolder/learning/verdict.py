@@ -78,10 +78,8 @@ def features(message: Message, match: Match | None, urgent: bool, model: Path | 
             found |= {name: notice * value for name, value in _of_news(message, match, alike, model).items()}
         if alike.entries and not _departs(found):
             days = sorted(one.day for one in alike.entries)[-parameters.WORDING_ENTRIES :]
-            found["usual"], found["frequent"] = (
-                log(len(days)),
-                log(sum(days[-1] - day < _MONTH for day in days)),
-            )
+            found["usual"] = log(len(days))
+            found["frequent"] = log(sum(days[-1] - day < _MONTH for day in days))
         found["illegible and new"] = found["illegible"] * (found["new subject"] + found["new lines"])
     found["handle"] = _names_the_owner(message, f"{message.subject} {text}")
     if lesson := _lesson(match, alike, found):  # the owner has overruled the rest, however strong it is

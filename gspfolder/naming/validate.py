@@ -36,9 +36,7 @@ def safe(name: str, length: int = MAX_LENGTH) -> str:
         if unicodedata.category(char) != "Cf" and not "\ufe00" <= char <= "\ufe0f"
     )
     name = " ".join("".join(kept).split())
-    name = name.replace("\u0e4d\u0e32", "ำ").replace(
-        "\u0ecd\u0eb2", "ຳ"
-    )  # Thai and Lao vowels that NFKC splits
+    name = name.replace("\u0e4d\u0e32", "ำ").replace("\u0ecd\u0eb2", "ຳ")  # NFKC splits these vowels
     if len(name) > length:
         name = name[: length + 1].rpartition(" ")[0] or name[:length]
     name = name.strip(" -&',")

@@ -38,17 +38,12 @@ def _understand(context: CycleContext, folder: Folder, inside: list[Row], gather
     written = folder.asked_as if gathered and folder.asked_as else folder.name
     name, rows = Name.of(written), requests.newest(db, NEWEST)
     letters = list(_letters(context, rows, folder))
-    matter, keys = (
-        Matter(name.words, name.year, letters),
-        {row["id"] for row in inside if row["label_source"]},
-    )
+    matter = Matter(name.words, name.year, letters)
+    keys = {row["id"] for row in inside if row["label_source"]}
     placed = [one for one in letters if one.key in keys]
     found = purpose(name, placed, matter, gathered and folder.purpose is Purpose.MATTER)
-    if (
-        found is Purpose.MATTER
-        and sum(row["pinned"] and not row["label_source"] for row in inside) >= DUMPED
-        and state.first_sort_done
-    ):
+    tidied = sum(row["pinned"] and not row["label_source"] for row in inside)
+    if found is Purpose.MATTER and tidied >= DUMPED and state.first_sort_done:
         found = Purpose.NOTHING
     folders.update(db, folder.id, purpose=found, asked_as=written, asks=False)
     requests.withdraw(db, folder.id)
@@ -72,11 +67,8 @@ def _offer(context: CycleContext, folder: Folder, inside: list[Row], new: list[R
     named = (Matter(name.words, name.year, [one]) for one in _letters(context, new, folder))
     if any(alone.mail(()) or clues & {*alone.letters[0].links, *alone.by_sender} for alone in named):
         letters = list(_letters(context, rows := requests.newest(db, NEWEST), folder))
-        keys = {one.key for one in own}
-        wanted = {
-            one.key
-            for one in Matter(name.words, name.year, letters).mail([x for x in letters if x.key in keys])
-        }
+        keys, matter = {one.key for one in own}, Matter(name.words, name.year, letters)
+        wanted = {one.key for one in matter.mail([one for one in letters if one.key in keys])}
         _take(context, folder.id, [row for row in rows if row["id"] in wanted], gathers=False)
 
 
@@ -86,9 +78,8 @@ def _of_kind(context: CycleContext, folder: Folder, name: Name, rows: list[Row])
     def like(row: Row) -> tuple[str, str]:
         return row["sender"], re.sub(r"\S*\d\S*", "", row["subject"])
 
-    added = {
-        like(row) for row in requests.of_folder(context.db, folder.id) if row["pinned"] and row["machine"]
-    }
+    inside = requests.of_folder(context.db, folder.id)
+    added = {like(row) for row in inside if row["pinned"] and row["machine"]}
     refused = requests.senders_taken_out(context.db, folder.id)
     for row in rows:
         fits = like(row) in added or (row["kind"] == name.kind and row["sender"] not in refused)
@@ -100,9 +91,8 @@ def _take(context: CycleContext, key: int, rows: list[Row], gathers: bool) -> No
     """Mail goes to the folder that asks for it most narrowly. Only gathering takes old or filed mail."""
     every = folders.load(context.db)
     for row in rows:
-        holder = every.get(
-            filing_states.load(context.db, row["id"])[1]["requested"] or row["folder"] or row["prediction"]
-        )
+        requested = filing_states.load(context.db, row["id"])[1]["requested"]  # perhaps only just now
+        holder = every.get(requested or row["folder"] or row["prediction"])
         waits = row["folder"] is None and not row["backlog"]
         if (gathers or waits) and row["untouched"] and _rank(every[key]) > _rank(holder):
             messages.update(context.db, row["id"], requested=key)
@@ -121,6 +111,5 @@ def _letters(context: CycleContext, rows: list[Row], folder: Folder) -> Iterator
     for row in rows:
         mail = messages.text(context.db, row["id"])
         if mail and not mail.dmarc_failed and row["not_folder"] != folder.id:
-            yield Letter(
-                row["id"], mail, row["section"] and Section(row["section"]), row["kind"] and Kind(row["kind"])
-            )
+            section, kind = row["section"] and Section(row["section"]), row["kind"] and Kind(row["kind"])
+            yield Letter(row["id"], mail, section, kind)

@@ -3,10 +3,12 @@
 from sqlite3 import Row
 
 from gspfolder.filing.rules import DIGEST_SENDER
+from gspfolder.learning.types import TAKEN_BACK
 from gspfolder.store.database import Database
 from gspfolder.store.messages import MOVABLE
 
-_MAIL = f"""SELECT m.*, sender, subject, NOT pinned AND NOT undone AND label_source IS NULL AS untouched
+_MAIL = f"""SELECT m.*, sender, subject, NOT pinned AND NOT undone AND label_source IS NULL
+                AND reason IS NOT '{TAKEN_BACK}' AS untouched
             FROM messages m JOIN headers ON message = id WHERE sender != '{DIGEST_SENDER}'"""
 
 
