@@ -263,18 +263,18 @@ class _Reviewer:
 
     def _is_tidying(self, folder: int | None, moves: Sequence[_Move]) -> bool:
         state = self.context.state
-        if folder is not None and not any(move.seen_before for move in moves):
+        only_found = not any(move.seen_before for move in moves)
+        if folder is not None and only_found:
             target = self.folders[folder]
             if target.origin is Origin.OWN or (target.section and not state.first_sort_done):
                 return False  # it was sorted there bit by bit, and has only now been found
         goes_on = state.tidied.folder == folder and abs(self.now - state.tidied.time) < TIDYING_LASTS
         if goes_on or (self.context.restored and state.first_sort_done):
             return True
-        if len(moves) < MANY or sum(move.gesture is Gesture.RELEASE for move in moves) > HELD_SHARE * len(
-            moves
-        ):
+        released = sum(move.gesture is Gesture.RELEASE for move in moves)
+        if len(moves) < MANY or released > HELD_SHARE * len(moves):
             return False
-        if not self.context.mirror_is_whole:
+        if not self.context.mirror_is_whole and (state.first_sort_done or not only_found):
             return True  # the rest of the move may be out of sight
         origins = {self.folders.get(move.was.folder or 0) for move in moves}
         if len(origins) == 1 and (origin := origins.pop()) and not origin.is_section:

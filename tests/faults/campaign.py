@@ -369,8 +369,9 @@ class Trial:
     def _is_due(self, raw):
         stays = raw in self._taken or raw in (samples.FLAGGED.raw, samples.BYSTANDER.raw)
         # An advert that was dragged back unread has its sender's unread mail held.
-        stays |= samples.topic_of(raw) == "adverts" and self.habits.dragged["adverts"] > 0
-        return samples.topic_of(raw) and not stays and raw not in self.habits.touched
+        topic = samples.topic_of(raw)
+        stays |= topic in ("adverts", "fennel") and self.habits.dragged[topic] > 0
+        return topic and not stays and raw not in self.habits.touched
 
     def _filed(self):
         filed = self.scenario.filed()
