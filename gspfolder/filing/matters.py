@@ -72,9 +72,10 @@ class Letter:
         return unaccented(URL.sub("", f"{self.mail.subject}\n{self.mail.text}")).split("\n")
 
     @cached_property
-    def references(self) -> set[str]:
-        """Booking, order and tracking codes. A short number means something only to its sender."""
-        text, found = "\n".join(self.lines), set()
+    def references(self) -> list[str]:
+        """Booking, order and tracking codes, in order. A short number means something only to its sender."""
+        text = "\n".join(self.lines)
+        found = [(code.start(1), code[1]) for code in _BOOKING.finditer(text)]
         for code in _CODE.finditer(text):
             before = text[max(code.start() - 30, 0) : code.start()]
             short = code[0].isdigit() and len(code[0]) < 7
@@ -82,14 +83,15 @@ class Letter:
             if numbered or not (
                 _NO_REFERENCE.fullmatch(code[0]) or len(code[0]) < 6 or _OF_A_PERSON.search(before)
             ):
-                found.add(code[0].replace(" ", "") + f" at {domain(self.mail.sender)}" * short)
-        return found.union(_BOOKING.findall(text))
+                whose = f" at {domain(self.mail.sender)}" * short
+                found.append((code.start(), code[0].replace(" ", "") + whose))
+        return list(dict.fromkeys(code for _, code in sorted(found)))
 
     @property
     def links(self) -> set[str]:
         """What it shares with other mail of its matter."""
         thread = {f"<{one}>" for one in (self.mail.message_id, *self.mail.references) if one}
-        return set() if self.is_broadcast else thread | self.references
+        return set() if self.is_broadcast else thread.union(self.references)
 
 
 class Word(NamedTuple):
@@ -125,11 +127,12 @@ class Matter:
         return one.section is None or one.kind is Kind.TRAVEL or shared
 
     def mail(self, placed: Collection[Letter]) -> set[Letter]:
-        """What a friend writes counts only while the matter lasts. Once the owner has shown which order they
-        mean, a shop's other orders do not count for naming the same thing."""
+        """What a friend writes counts only while the matter lasts. A shop's order does not count for naming
+        the thing if the owner has shown which order they mean, or if several shops name it."""
         remarks = {one for one in self.naming if not (one.section or self._is_a_firms(one))}
         sure = self.naming - remarks
-        if placed and not any(word.is_place for word in self.words):
+        shops = {domain(one.mail.sender) for one in sure if one.section and not self._is_a_firms(one)}
+        if (placed or len(shops) > 1) and not any(word.is_place for word in self.words):
             sure = {one for one in sure if not one.section or self._is_a_firms(one)}
         headed = {one for one in remarks if any(word.pattern.search(one.lines[0]) for word in self.words)}
         found, new = set[Letter](), {*placed, *sure} or headed
@@ -177,7 +180,11 @@ class Matter:
         for one in self.letters:
             for link in one.links:
                 found[link].append(one)
-        return {link: mail for link, mail in found.items() if link[0] == "<" or not self._is_constant(mail)}
+        return {
+            link: mail
+            for link, mail in found.items()
+            if link[0] == "<" or not (self._is_constant(mail) or _joins_orders(link, mail))
+        }
 
     def _is_constant(self, mail: Sequence[Letter]) -> bool:
         sender, size = Counter(one.mail.sender for one in mail).most_common(1)[0]
@@ -196,6 +203,16 @@ class Matter:
                 if another_booking or later.date - earlier.date > 2 * SLACK:
                     break
                 yield later
+
+
+def _joins_orders(code: str, mail: Sequence[Letter]) -> bool:
+    """Whether a firm puts it under different references, as it does a tax or loyalty number."""
+    first, leading = min(mail, key=lambda one: one.date).references, defaultdict[str, set[str]](set)
+    if any(code in one.lines[0] for one in mail) or (first[0] == code and len(first) > 1):
+        return False
+    for one in mail:
+        leading[domain(one.mail.sender)] |= {one.references[0]} - {code}
+    return any(len(codes) > 1 for codes in leading.values())
 
 
 def _words(words: Sequence[str]) -> Iterator[Word]:
