@@ -5,12 +5,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
+from typing import TYPE_CHECKING
 
 from gspfolder.filing.folders import Folder, Purpose
-from gspfolder.filing.matters import Letter, Matter
 from gspfolder.sections import Kind
 from gspfolder.text.lexicon import LANGUAGES
 from gspfolder.text.tokens import is_stop, unaccented, words
+
+if TYPE_CHECKING:  # status needs this module, and should not wait for NumPy
+    from gspfolder.filing.matters import Letter, Matter
 
 TOPIC_LETTERS = 8  # from people, from which the folder is for a topic
 FEW = 3
@@ -43,7 +46,7 @@ class Name:
         return cls(tuple(telling), kinds[0] if kinds else None, int(year[1]) if year else None)
 
 
-def purpose(name: Name, placed: Sequence[Letter], matter: Matter, has_gathered: bool) -> Purpose | None:
+def purpose(name: Name, placed: Sequence["Letter"], matter: "Matter", has_gathered: bool) -> Purpose | None:
     """None for a folder that takes mail like the mail placed in it: a stream's, or a topic's."""
     people = sum(one.section is None for one in placed)
     if people >= TOPIC_LETTERS and 2 * people > len(placed):

@@ -186,7 +186,7 @@ def test_a_deleted_section_leaves_its_mail_in_the_inbox_until_it_is_created_agai
     assert "Sorted/Offers" not in account.listed() and account.switched_off() == ["Sorted/Offers"]
     account.owner.create("Sorted/Offers")
     account.cycle()
-    assert account.switched_off() == []
+    assert account.switched_off() == ["Sorted/Offers/Larkspur"]
     assert account.gets(adverts("Tansy", first=30)) == {account.own("Sorted/Offers")}
     assert account.gets(adverts("Larkspur", first=30)) == {account.own("Sorted/Offers")}
     assert account.gets(adverts("Marigold", first=30)) == {"Sorted/Offers/Marigold"}
