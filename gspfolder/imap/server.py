@@ -333,8 +333,9 @@ class Server:
     def _complete(self, found: Fetched, wanted: set[int], items: str) -> set[int]:
         """Add to `found` what a short reply left out. Returns the UIDs that exist and are still missing."""
         for _ in range(MAX_SHORT_REPLIES):
+            left_out = self._existing(wanted - found.keys())
             try:
-                more = self._fetch(self._existing(wanted - found.keys()), items)
+                more = self._fetch(left_out, items)
             except Refused:
                 break
             if not more:

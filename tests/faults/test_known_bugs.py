@@ -227,3 +227,18 @@ def test_only_changes_to_our_own_labels_are_corrections(new_scenario):
     scenario.proxy.log.clear()
     assert scenario.cycle().stats.corrections == 0
     assert scenario.proxy.writes() == []
+
+
+def test_a_server_that_refuses_everything_after_a_short_reply_is_waited_for(new_scenario):
+    scenario = new_scenario("dovecot")
+    short = quirks.short_replies(lambda results: [], ["UID FETCH"])
+
+    def give_out(command, forward):
+        if short.struck and command.verb != "LOGOUT":
+            return quirks.answer("NO Not now")(command, forward)
+        return short(command, forward)
+
+    problems = scenario.attempt(scenario.cycle, give_out)
+    assert problems and not any("bug" in problem for problem in problems)
+    scenario.cycle()
+    scenario.check_sorted()
