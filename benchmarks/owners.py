@@ -26,8 +26,8 @@ class Mailbox(NamedTuple):
 
 
 def mailbox(path: Path) -> Mailbox:
-    loaded = load([path], no_progress)
-    return Mailbox(loaded.messages, loaded.folders)
+    _, folders, messages = load([path], no_progress)
+    return Mailbox(messages, folders)
 
 
 def owners(corpora: Path) -> dict[str, Mailbox]:
