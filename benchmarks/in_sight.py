@@ -7,7 +7,6 @@ and attention. The first three quarters are sorted as read mail. The last quarte
 two cycles 8 days later, which is past every wait. Only its machine mail is scored.
 """
 
-import argparse
 from collections import Counter
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
@@ -15,6 +14,7 @@ from typing import NamedTuple
 
 import time_machine
 
+from benchmarks.owners import model_parser
 from benchmarks.replay import household, numbered, places, seed_sent
 from benchmarks.sections import read_labels
 from gspfolder.mail.parse import parse
@@ -57,9 +57,7 @@ def print_share(label: str, part: int, whole: int) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("mailbox", type=Path)
-    parser.add_argument("--model", type=Path, help="the language model's folder; without it, none is used")
+    parser = model_parser(__doc__, "mailbox")
     parser.add_argument("--misses", action="store_true", help="list the needed mail that was filed")
     options = parser.parse_args()
     mail = labelled(options.mailbox)

@@ -6,7 +6,6 @@ Each application and language is one sender. Every notice comes twice as read ma
 then once unread. So nothing is new for its sender, and only the wording can hold it.
 """
 
-import argparse
 import json
 import re
 from collections import Counter
@@ -18,7 +17,7 @@ from pathlib import Path
 import time_machine
 
 from benchmarks.in_sight import PAST_EVERY_WAIT
-from benchmarks.owners import header, row
+from benchmarks.owners import header, model_parser, row
 from benchmarks.replay import household, numbered, places
 from gspfolder.evaluation.scores import share
 from gspfolder.text.lexicon import LANGUAGES
@@ -63,9 +62,7 @@ def report(notices: list[dict], earliest: list[str], unread: list[str], misses: 
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("notices", type=Path)
-    parser.add_argument("--model", type=Path, help="the language model's folder; without it, none is used")
+    parser = model_parser(__doc__, "notices")
     parser.add_argument("--misses", action="store_true", help="count the mistakes by kind of notice")
     options = parser.parse_args()
     notices, now = read(options.notices), datetime.now(UTC)

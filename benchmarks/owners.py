@@ -40,6 +40,14 @@ def parser(description: str) -> argparse.ArgumentParser:
     return found
 
 
+def model_parser(description: str, mail: str) -> argparse.ArgumentParser:
+    """For a benchmark that takes one folder of mail, under this name, and may use the language model."""
+    found = argparse.ArgumentParser(description=description, formatter_class=argparse.RawTextHelpFormatter)
+    found.add_argument(mail, type=Path)
+    found.add_argument("--model", type=Path, help="the language model's folder; without it, none is used")
+    return found
+
+
 def as_shipped(mail: Mailbox) -> tuple[float, float, int]:
     scores = purity(mail.folders, discovered(sort(mail.messages, SETTINGS)))
     return scores.coverage, scores.purity, scores.folders

@@ -8,7 +8,6 @@ comes in batches. All of it is read. A matter's folder is made when its first me
 and once with that message in it.
 """
 
-import argparse
 import csv
 from datetime import timedelta
 from pathlib import Path
@@ -16,7 +15,7 @@ from pathlib import Path
 import time_machine
 
 from benchmarks.in_sight import Labelled, labelled
-from benchmarks.owners import header, row
+from benchmarks.owners import header, model_parser, row
 from benchmarks.replay import household, places, seed_sent
 from gspfolder.evaluation.scores import share
 from tests.household import Household
@@ -66,10 +65,7 @@ def report(
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("mailbox", type=Path)
-    parser.add_argument("--model", type=Path, help="the language model's folder; without it, none is used")
-    options = parser.parse_args()
+    options = model_parser(__doc__, "mailbox").parse_args()
     mail = labelled(options.mailbox)
     labels, listed = kinds(mail), options.mailbox / "matters.tsv"
     matters = (

@@ -8,7 +8,6 @@ They open nothing else. Twice a week they move needless holds into their section
 the three busiest advertisers. archive_after is 14 days. The last four weeks are scored.
 """
 
-import argparse
 import email
 import email.policy
 import json
@@ -17,11 +16,11 @@ import re
 from collections import Counter
 from dataclasses import replace
 from datetime import datetime, timedelta
-from pathlib import Path
 
 import time_machine
 
 from benchmarks.in_sight import Labelled, labelled, print_share
+from benchmarks.owners import model_parser
 from benchmarks.replay import Places, household, places, seed_sent
 from tests.household import Household
 from tests.servers.dovecot import Dovecot
@@ -118,10 +117,7 @@ def live(house: Household, mail: list[Labelled]) -> Life:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("mailbox", type=Path)
-    parser.add_argument("--model", type=Path, help="the language model's folder; without it, none is used")
-    options = parser.parse_args()
+    options = model_parser(__doc__, "mailbox").parse_args()
     with Dovecot() as server, household(server, options.model, **SETTINGS) as house:
         seed_sent(house, options.mailbox)
         life = live(house, labelled(options.mailbox))

@@ -40,6 +40,11 @@ _OF_A_PERSON = re.compile(
 _POSTCODE = re.compile(r"\d\d[ -]?\d{2,3} [A-Z]")
 
 
+def template(sender: str, subject: str) -> tuple[str, str]:
+    """What is the same in a sender's messages that differ only in their numbers."""
+    return sender, re.sub(r"\S*\d\S*", "", subject)
+
+
 @dataclass(frozen=True, eq=False)
 class Letter:
     """A message with its verdict."""
@@ -64,7 +69,7 @@ class Letter:
 
     @property
     def template(self) -> tuple[str, str]:
-        return self.mail.sender, re.sub(r"\S*\d\S*", "", self.mail.subject)
+        return template(self.mail.sender, self.mail.subject)
 
     @cached_property
     def lines(self) -> list[str]:

@@ -1,12 +1,11 @@
 """Finds what the folders of the owner's making are for, and marks the mail that they ask for."""
 
-import re
 from collections.abc import Iterator
 from sqlite3 import Row
 
 from gspfolder.account.context import CycleContext
 from gspfolder.filing.folders import Folder, Origin, Purpose, State
-from gspfolder.filing.matters import Letter, Matter
+from gspfolder.filing.matters import Letter, Matter, template
 from gspfolder.filing.requests import Name, purpose
 from gspfolder.sections import Kind, Section
 from gspfolder.store import filing_states, folders, messages, requests
@@ -76,7 +75,7 @@ def _of_kind(context: CycleContext, folder: Folder, name: Name, rows: list[Row])
     """Moving a message in adds its sender's like, and moving one out leaves out its sender."""
 
     def like(row: Row) -> tuple[str, str]:
-        return row["sender"], re.sub(r"\S*\d\S*", "", row["subject"])
+        return template(row["sender"], row["subject"])
 
     inside = requests.of_folder(context.db, folder.id)
     added = {like(row) for row in inside if row["pinned"] and row["machine"]}
