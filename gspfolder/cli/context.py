@@ -18,6 +18,7 @@ from gspfolder.cli.output import complain
 from gspfolder.config import Config, default_path, load, parse_duration
 from gspfolder.errors import NoSuchFolder, UsageError
 from gspfolder.settings import Settings
+from gspfolder.store.database import Database, read_store
 
 T = TypeVar("T")
 
@@ -30,9 +31,19 @@ def flag(name: str, meaning: str) -> Any:
     return typer.Option(name, help=meaning)
 
 
+def _parse_since(text: str) -> float:
+    """The time that --since names, given as a time or as an age."""
+    with suppress(ValueError):
+        return max(time.time() - parse_duration(text.removesuffix("ago")), 0)
+    with suppress(ValueError, OverflowError):
+        return max(datetime.fromisoformat(text.strip()).timestamp(), 0)
+    raise UsageError(f'--since {text}: give a time like "2026-05-31 14:00", or an age like "2h".')
+
+
 AccountOption = Annotated[str | None, option("NAME", "Only this account.")]
 JsonOption = Annotated[bool, flag("--json", "Print the result as JSON.")]
-SinceOption = Annotated[str | None, option("TIME", "Since a time (2026-05-31 14:00) or age (2h).")]
+_SINCE = "Since a time (2026-05-31 14:00) or age (2h)."
+SinceOption = Annotated[float | None, option("TIME", _SINCE, parser=_parse_since)]
 YesOption = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")]
 
 
@@ -76,6 +87,16 @@ def each_account(ctx: typer.Context, only: str | None, act: Callable[[Job], T]) 
     return each_job(ctx, jobs(ctx, only), act)
 
 
+def each_store(ctx: typer.Context, only: str | None, read: Callable[[Database, Job], T]) -> dict[str, T]:
+    """For commands that only look at the store."""
+
+    def act(job: Job) -> T:
+        with read_store(job.database) as db:
+            return read(db, job)
+
+    return each_account(ctx, only, act)
+
+
 def each_job(ctx: typer.Context, chosen: list[Job], act: Callable[[Job], T]) -> dict[str, T]:
     """The results by account name. An account that fails gets one line, and the others go on."""
     results, unknown = {}, []
@@ -104,15 +125,6 @@ def engine_settings(ctx: typer.Context) -> Settings:
     """For commands on local files."""
     config = optional_config(ctx)
     return replace(config.engine, model_dir=language_model.usable(config.model_dir))
-
-
-def parse_since(text: str) -> float:
-    """The time that --since names, given as a time or as an age."""
-    with suppress(ValueError):
-        return max(time.time() - parse_duration(text.removesuffix("ago")), 0)
-    with suppress(ValueError, OverflowError):
-        return max(datetime.fromisoformat(text.strip()).timestamp(), 0)
-    raise UsageError(f'--since {text}: give a time like "2026-05-31 14:00", or an age like "2h".')
 
 
 def confirm(question: str, yes: bool) -> None:

@@ -6,13 +6,13 @@ from dataclasses import asdict
 import typer
 
 from gspfolder.account.job import Job
-from gspfolder.cli.context import AccountOption, JsonOption, SinceOption, each_account, parse_since
+from gspfolder.cli.context import AccountOption, JsonOption, SinceOption, each_store
 from gspfolder.cli.log import mail_json
 from gspfolder.cli.output import emit_json, say, spaced
 from gspfolder.reports.digest import Digest, gather
 from gspfolder.reports.digest_mail import headline, text_lines
 from gspfolder.service.digest import period_length
-from gspfolder.store.database import read_store
+from gspfolder.store.database import Database
 from gspfolder.store.queries import Span
 
 
@@ -24,14 +24,11 @@ def digest(
     Covers the last day, or the last week with digest = "weekly". Sends nothing.
     """
 
-    start = None if since is None else parse_since(since)
-
-    def one(job: Job) -> Digest:
+    def one(db: Database, job: Job) -> Digest:
         usual = time.time() - period_length(job.account.digest)
-        with read_store(job.database) as db:
-            return gather(db, job, Span(usual if start is None else start))
+        return gather(db, job, Span(usual if since is None else since))
 
-    digests = list(each_account(ctx, account, one).values())
+    digests = list(each_store(ctx, account, one).values())
     if as_json:
         emit_json({"accounts": [_as_json(found) for found in digests]})
         return

@@ -5,12 +5,12 @@ from typing import Annotated, Any
 import typer
 
 from gspfolder.account.job import Job
-from gspfolder.cli.context import AccountOption, JsonOption, each_account, invocation
+from gspfolder.cli.context import AccountOption, JsonOption, each_store, invocation
 from gspfolder.cli.output import count, emit_json, moment, say, show_rows, spaced
 from gspfolder.errors import GspfolderError, UsageError
 from gspfolder.reports.explain import Explainer, explain_folders
 from gspfolder.store import queries
-from gspfolder.store.database import read_store
+from gspfolder.store.database import Database
 
 MOST = 5
 
@@ -29,14 +29,13 @@ def explain(
     explained: list[dict[str, Any]] = []
     folders: list[dict[str, Any]] = []
 
-    def one(job: Job) -> int:
-        with read_store(job.database) as db:
-            folders.extend(explain_folders(db, job, query))
-            if found := queries.find(db, query):
-                explained.extend(map(Explainer(db, job).explain, found[:MOST]))
-            return len(found)
+    def one(db: Database, job: Job) -> int:
+        folders.extend(explain_folders(db, job, query))
+        if found := queries.find(db, query):
+            explained.extend(map(Explainer(db, job).explain, found[:MOST]))
+        return len(found)
 
-    matches = sum(each_account(ctx, account, one).values())
+    matches = sum(each_store(ctx, account, one).values())
     if not (matches or folders) and not invocation(ctx).exit_code:
         raise GspfolderError(f'No message matches "{query}"; only watched and filed mail is known.')
     if as_json:

@@ -6,19 +6,11 @@ import typer
 
 from gspfolder.account.job import Job
 from gspfolder.account.plan import folders_named, titles
-from gspfolder.cli.context import (
-    AccountOption,
-    JsonOption,
-    SinceOption,
-    each_account,
-    flag,
-    option,
-    parse_since,
-)
+from gspfolder.cli.context import AccountOption, JsonOption, SinceOption, each_store, flag, option
 from gspfolder.cli.output import count, emit_json, moment, say
 from gspfolder.mail.message import Message
 from gspfolder.store import queries
-from gspfolder.store.database import read_store
+from gspfolder.store.database import Database
 from gspfolder.store.queries import Move
 
 NEWEST = 200  # printed without --since
@@ -35,23 +27,22 @@ def log(
     as_json: JsonOption = False,
 ) -> None:
     """List what was filed, with sender, subject and folder."""
-    span = queries.Span(0.0 if since is None else parse_since(since))
+    span = queries.Span(since or 0.0)
     most = NEWEST if since is None and not as_json else None
 
-    def one(job: Job) -> tuple[list[Move], list[Move], int]:
-        with read_store(job.database) as db:
-            filed, moved = queries.filed(db, span), queries.corrections(db, span)
-            if folder is not None:
-                named = {one.id for meant in folders_named(db, job, folder).values() for one in meant}
-                filed = [each for each in filed if each.into in named]
-                moved = [each for each in moved if named & {each.out_of, each.into}]
-            if unread:
-                filed = [each for each in filed if each.unread and each.folder_now and not each.undone]
-                moved = [each for each in moved if each.unread and each.into]
-            shown = (list(queries.described(db, some[:most], titles(db, job))) for some in (filed, moved))
-            return next(shown), next(shown), len(filed)
+    def one(db: Database, job: Job) -> tuple[list[Move], list[Move], int]:
+        filed, moved = queries.filed(db, span), queries.corrections(db, span)
+        if folder is not None:
+            named = {one.id for meant in folders_named(db, job, folder).values() for one in meant}
+            filed = [each for each in filed if each.into in named]
+            moved = [each for each in moved if named & {each.out_of, each.into}]
+        if unread:
+            filed = [each for each in filed if each.unread and each.folder_now and not each.undone]
+            moved = [each for each in moved if each.unread and each.into]
+        shown = (list(queries.described(db, some[:most], titles(db, job))) for some in (filed, moved))
+        return next(shown), next(shown), len(filed)
 
-    logs = each_account(ctx, account, one)
+    logs = each_store(ctx, account, one)
     if as_json:
         emit_json({"accounts": [_as_json(name, filed, moved) for name, (filed, moved, _) in logs.items()]})
         return

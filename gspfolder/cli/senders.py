@@ -4,23 +4,16 @@ from dataclasses import asdict
 
 import typer
 
-from gspfolder.account.job import Job
-from gspfolder.cli.context import AccountOption, JsonOption, each_account
+from gspfolder.cli.context import AccountOption, JsonOption, each_store
 from gspfolder.cli.output import count, emit_json, moment, say, spaced
 from gspfolder.reports import senders as report
-from gspfolder.store.database import read_store
 
 MOST = 20  # without --json
 
 
 def senders(ctx: typer.Context, account: AccountOption = None, as_json: JsonOption = False) -> None:
     """List who sends the most mail that you never open. Contacts nobody."""
-
-    def one(job: Job) -> list[report.Sender]:
-        with read_store(job.database) as db:
-            return report.senders(db, job)
-
-    found = each_account(ctx, account, one)
+    found = each_store(ctx, account, report.senders)
     if as_json:
         emit_json({"accounts": [{"name": name, "senders": list(map(asdict, found[name]))} for name in found]})
         return

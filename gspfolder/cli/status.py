@@ -5,12 +5,10 @@ from typing import Annotated
 
 import typer
 
-from gspfolder.account.job import Job
-from gspfolder.cli.context import AccountOption, JsonOption, each_account, flag, invocation
+from gspfolder.cli.context import AccountOption, JsonOption, each_store, flag, invocation
 from gspfolder.cli.model import model_advice
 from gspfolder.cli.output import count, emit_json, moment, say, spaced, table
 from gspfolder.reports.status import Health, Overview
-from gspfolder.store.database import read_store
 
 _HEADLINES = {
     "stale": "stale, no cycle has run lately; start the service or `gspfolder run`",
@@ -26,12 +24,7 @@ def status(
     as_json: JsonOption = False,
 ) -> None:
     """Show the health, the folders and the waiting mail."""
-
-    def one(job: Job) -> Overview:
-        with read_store(job.database) as db:
-            return Overview(db, job)
-
-    views = list(each_account(ctx, account, one).values())
+    views = list(each_store(ctx, account, Overview).values())
     if check and any(view.health is not Health.HEALTHY for view in views):
         invocation(ctx).exit_code = max(invocation(ctx).exit_code, 1)
     advice = model_advice(ctx)

@@ -5,17 +5,7 @@ from typing import Annotated
 import typer
 
 from gspfolder.account.job import Job
-from gspfolder.cli.context import (
-    AccountOption,
-    SinceOption,
-    YesOption,
-    confirm,
-    each_job,
-    flag,
-    jobs,
-    option,
-    parse_since,
-)
+from gspfolder.cli.context import AccountOption, SinceOption, YesOption, confirm, each_job, flag, jobs, option
 from gspfolder.cli.output import count, moment, progress, say
 from gspfolder.cli.plan import report_problems
 from gspfolder.errors import UsageError
@@ -39,9 +29,9 @@ def undo(
 
     if sum((last, since is not None, bool(folder), everything)) != 1:
         raise UsageError("Say what to undo with one of --last, --since TIME, --folder NAME and --all.")
-    scope = service.Scope(last, None if since is None else parse_since(since), folder)
+    scope = service.Scope(last, since, folder)
     what = f"into {folder}" if folder else "by the last cycle" if last else "so far"
-    what = what if since is None else f"since {moment(scope.since)}"
+    what = what if since is None else f"since {moment(since)}"
     chosen = jobs(ctx, account)
     confirm(f"Put back the mail filed {what}?", yes)
 
