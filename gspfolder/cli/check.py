@@ -5,13 +5,12 @@ import typer
 from gspfolder.cli.context import AccountOption, JsonOption, each_account
 from gspfolder.cli.model import model_advice
 from gspfolder.cli.output import count, emit_json, say, show_rows
+from gspfolder.service import check as service
 
 
 def check(ctx: typer.Context, account: AccountOption = None, as_json: JsonOption = False) -> None:
     """Test the config, the connection and the server."""
-    from gspfolder.service import check
-
-    results = each_account(ctx, account, check.check).values()
+    results = each_account(ctx, account, service.check).values()
     advice = model_advice(ctx)
     if as_json:
         emit_json({"accounts": list(results), "model_advice": advice})

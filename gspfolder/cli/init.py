@@ -6,11 +6,12 @@ from typing import Annotated
 
 import typer
 
+from gspfolder.account.errors import as_error
 from gspfolder.account.job import Job
 from gspfolder.cli.context import YesOption, flag, invocation, option
 from gspfolder.cli.login import store_secret
-from gspfolder.cli.model import try_fetching
-from gspfolder.cli.output import count, progress, say
+from gspfolder.cli.model import model
+from gspfolder.cli.output import count, progress, say, tell
 from gspfolder.cli.plan import dry_cycle
 from gspfolder.config import parse_age
 from gspfolder.daemon import systemd
@@ -64,7 +65,10 @@ def init(
         config_edit.save(path, text)
         say(f"Saved the account in {path}.")
     if not no_model:
-        try_fetching(ctx)
+        try:
+            model(ctx)
+        except Exception as error:
+            tell(f"{as_error(error)} Going on with the built-in words.")
     if globs := use_folders or _offer_own_folders(job, ask=not yes):
         config_edit.save(path, config_edit.with_setting(path, job.name, "use_folders", globs))
         job = init_account.job_in(path, job.name)
@@ -119,9 +123,8 @@ def _offer_digest(job: Job, ask: bool) -> str | None:
         say("To get it, add --digest daily or --digest weekly.")
     while ask:
         answer = typer.prompt("Digest (daily, weekly or off)", default="off").strip().casefold()
-        if (
-            answer := {"y": "daily", "yes": "daily", "n": "off", "no": "off"}.get(answer, answer)
-        ) in _PERIODS:
+        answer = {"y": "daily", "yes": "daily", "n": "off", "no": "off"}.get(answer, answer)
+        if answer in _PERIODS:
             return None if answer == "off" else str(answer)
     return None
 

@@ -3,6 +3,7 @@
 import os
 import sys
 from importlib import import_module
+from importlib.metadata import version
 from pathlib import Path
 from typing import Annotated
 
@@ -30,8 +31,6 @@ for path in (name.split(".") for name in _COMMANDS.split()):
 
 def _show_version(asked: bool) -> None:
     if asked:
-        from importlib.metadata import version
-
         say(f"gspfolder {version('gspfolder')}")
         raise typer.Exit
 

@@ -7,9 +7,9 @@ from typing import Annotated
 import typer
 
 from gspfolder import language_model
-from gspfolder.account.errors import as_error
 from gspfolder.cli.context import option, optional_config
 from gspfolder.cli.output import say, tell
+from gspfolder.service.install_model import install
 
 
 def model(
@@ -20,8 +20,6 @@ def model(
 
     It runs on this machine, and serves all your accounts. A model that is sound is not fetched again.
     """
-    from gspfolder.service.install_model import install
-
     folder = optional_config(ctx).model_dir
     if source or not language_model.is_sound(folder):
         tell("Converting the copy." if source else "Fetching the language model: 476 MB, of which 125 stay.")
@@ -31,13 +29,6 @@ def model(
         finally:
             os.umask(private)
     say(f"The language model is ready in {folder}.")
-
-
-def try_fetching(ctx: typer.Context) -> None:
-    try:
-        model(ctx)
-    except Exception as error:
-        tell(f"{as_error(error)} Going on with the built-in words.")
 
 
 def model_advice(ctx: typer.Context) -> str | None:

@@ -17,14 +17,8 @@ from gspfolder.logs import LoggedProgress, printable
 from gspfolder.progress import Progress
 
 SAMPLES = 2
-_TIMES = (
-    "time",
-    "arrived",
-    "until",
-    "since",
-    "last",
-    "last_good_cycle",
-)  # the JSON fields that hold a moment
+# The JSON fields that hold a moment.
+_TIMES = ("time", "arrived", "until", "since", "last", "last_good_cycle")
 T = TypeVar("T")
 
 
@@ -138,9 +132,8 @@ def progress() -> Iterator[Progress]:
     from rich.console import Console
 
     columns = bars.TextColumn("{task.description}", markup=False), bars.BarColumn(), bars.TaskProgressColumn()
-    with bars.Progress(
-        *columns, bars.TimeRemainingColumn(), console=Console(stderr=True), transient=True
-    ) as bar:
+    bar = bars.Progress(*columns, bars.TimeRemainingColumn(), console=Console(stderr=True), transient=True)
+    with bar:
 
         def report(stage: str, done: int, total: int) -> None:
             if not bar.tasks or bar.tasks[0].description != printable(stage):

@@ -87,15 +87,11 @@ def _as_json(view: Overview) -> dict[str, object]:
         for row in view.folders
         if row.waiting
     ]
-    held = [
-        mail_json(one.mail)
-        | {
-            "reason": why.reason,
-            "needs_owner": why.needs_owner,
-            "until": why.until if why.is_temporary else None,
-        }
-        for one, why in view.plan.held
-    ]
+    held = []
+    for one, why in view.plan.held:
+        until = why.until if why.is_temporary else None
+        hold = {"reason": why.reason, "needs_owner": why.needs_owner, "until": until}
+        held.append(mail_json(one.mail) | hold)
     archiving = [mail_json(one.mail) for one in view.plan.archiving]
     account = {"name": view.name, "mode": view.mode, "paused": view.paused}
     return account | {"folders": folders, "held": held, "archiving": archiving, "staying": view.staying}

@@ -71,14 +71,13 @@ def show_staying(view: Overview) -> None:
 
 
 def _as_json(view: Overview) -> dict[str, object]:
-    error = view.last_error and view.last_error._asdict()
     return {
         "name": view.name,
         "mode": view.mode,
         "health": view.health,
         "paused": view.paused,
         "last_good_cycle": view.last_good,
-        "last_error": error,
+        "last_error": view.last_error and view.last_error._asdict(),
         "folders": [
             {
                 "name": s.title,

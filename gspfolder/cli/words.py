@@ -10,6 +10,7 @@ from gspfolder.cli.local_mail import stream
 from gspfolder.cli.output import count, emit_json, excerpt, progress, say, table
 from gspfolder.errors import UsageError
 from gspfolder.mail.message import Message
+from gspfolder.text.hashes import sample
 
 SAMPLE_MESSAGES = 20_000
 SHOWN = 15
@@ -39,8 +40,6 @@ def words(
 
 
 def _read(path: Path) -> tuple[int, list[Message]]:
-    from gspfolder.text.hashes import sample
-
     total = 0
     kept: list[Message] = []
     with progress() as report:
