@@ -20,7 +20,6 @@ from pydantic import (
     StringConstraints,
     ValidationError,
     ValidationInfo,
-    field_validator,
     model_validator,
 )
 from pydantic_core import ErrorDetails
@@ -86,6 +85,25 @@ def _lower(value: object) -> object:
     return value.strip().lower() if isinstance(value, str) else value
 
 
+def _bare_host(host: str) -> str:
+    if re.search(r"[/@\s]|^[^:]*:\d*$", host):
+        raise ValueError('give only the name, like "imap.example.org"; the port has its own key')
+    return host.lower()
+
+
+def _encrypted(security: str, info: ValidationInfo) -> str:
+    if security == "none" and not is_loopback(info.data.get("host", "localhost")):
+        raise ValueError('"none" is accepted only for a loopback host; use "tls" or "starttls"')
+    return security
+
+
+def _plain_parent(parent: str) -> str:
+    parent = parent.strip("/ ")
+    if parent.upper() in ("", "INBOX") or re.search(r'[*%"\\]|//', parent):
+        raise ValueError('name a folder of its own, like "Sorted", without * % " or \\')
+    return parent
+
+
 def _sender(entry: str) -> str:
     if not re.fullmatch(r"[^\s@<>,;*]*@[^\s@<>,;*]+", entry):
         raise ValueError(f'{entry!r} is neither an address ("ann@example.org") nor a domain ("@example.org")')
@@ -105,9 +123,8 @@ def _one_wait_each(waits: object) -> object:
         raise ValueError('must be a table, such as [accounts.work.waits] with Offers = "0s" below it')
     spellings: dict[str, str] = {}
     for key, value in waits.items():
-        if key in Account.model_fields and (
-            key in ("wait", "interval", "archive_after") or not str(value)[:1].isdigit()
-        ):
+        is_duration = str(value)[:1].isdigit()
+        if key in ("wait", "interval", "archive_after") or (key in Account.model_fields and not is_duration):
             raise ValueError(f"{key} is a key of the account; move it above the line that ends in .waits]")
         if isinstance(value, dict):
             raise ValueError(f'write a name that has a dot in quotes, like "{key}.{next(iter(value), "")}"')
@@ -125,6 +142,7 @@ Text = Annotated[
 ]
 Texts = Annotated[tuple[Text, ...], BeforeValidator(_listed)]
 Phrase = Annotated[Text, AfterValidator(_phrase)]
+Security = Annotated[Literal["tls", "starttls", "none"], BeforeValidator(_lower)]
 Number = Annotated[int, BeforeValidator(_not_boolean)]
 Duration = Annotated[float, BeforeValidator(parse_duration)]
 FilePath = Annotated[Path, AfterValidator(_beside_config)]
@@ -147,9 +165,9 @@ class OAuth(_Table):
 
 
 class Account(_Table):
-    host: Text
+    host: Annotated[Text, AfterValidator(_bare_host)]
     username: Text
-    security: Annotated[Literal["tls", "starttls", "none"], BeforeValidator(_lower)] = "tls"
+    security: Annotated[Security, AfterValidator(_encrypted)] = "tls"
     port: Number = Field(default_factory=lambda seen: _PORTS.get(seen.get("security"), 143), ge=1, le=65535)
     ca_file: FilePath | None = None
     password_command: Command | None = None
@@ -157,7 +175,7 @@ class Account(_Table):
     oauth: OAuth | None = None
     mode: Annotated[Literal["auto", "folders", "labels", "keywords"], BeforeValidator(_lower)] = "auto"
     watch: Texts = Field(default=("INBOX",), min_length=1)
-    parent: Text = "Sorted"
+    parent: Annotated[Text, AfterValidator(_plain_parent)] = "Sorted"
     interval: Duration = Field(default=300.0, ge=1)
     wait: Duration = 86400.0
     waits: Annotated[dict[Text, Duration], BeforeValidator(_one_wait_each)] = Field(default_factory=dict)
@@ -177,28 +195,6 @@ class Account(_Table):
         """Other ports than IMAP's two can be tunnels to different servers."""
         ports = {self.port, other.port}
         return self.login == other.login and (len(ports) == 1 or ports == {143, 993})
-
-    @field_validator("host")
-    @classmethod
-    def _bare_host(cls, host: str) -> str:
-        if re.search(r"[/@\s]|^[^:]*:\d*$", host):
-            raise ValueError('give only the name, like "imap.example.org"; the port has its own key')
-        return host.lower()
-
-    @field_validator("security")
-    @classmethod
-    def _encrypted(cls, security: str, info: ValidationInfo) -> str:
-        if security == "none" and not is_loopback(info.data.get("host", "localhost")):
-            raise ValueError('"none" is accepted only for a loopback host; use "tls" or "starttls"')
-        return security
-
-    @field_validator("parent")
-    @classmethod
-    def _plain_parent(cls, parent: str) -> str:
-        parent = parent.strip("/ ")
-        if parent.upper() in ("", "INBOX") or re.search(r'[*%"\\]|//', parent):
-            raise ValueError('name a folder of its own, like "Sorted", without * % " or \\')
-        return parent
 
     @model_validator(mode="after")
     def _one_way_in(self) -> Self:
