@@ -71,16 +71,9 @@ def checksum(text: str) -> int:
 
 
 def gather(db: Database, job: Job, span: Span) -> Digest:
-    view, names, current, state = (
-        Overview(db, job),
-        titles(db, job),
-        folders.load(db),
-        AccountState(db).digest,
-    )
+    view, names, current = Overview(db, job), titles(db, job), folders.load(db)
     digests, by_folder = queries.digests(db).keys(), defaultdict(list)
-    filed = {
-        one.message: one for one in queries.filed(db, span) if not (one.undone or one.message in digests)
-    }
+    filed = {m.message: m for m in queries.filed(db, span) if not (m.undone or m.message in digests)}
     needed = needing_the_owner(db, job)
     listed = {one.message for one, _ in needed}
     for key, one in filed.items():
@@ -94,33 +87,26 @@ def gather(db: Database, job: Job, span: Span) -> Digest:
     ]
     unread.sort(key=lambda folder: (_ORDER.index(folder.section), len(folder.mail), folder.title))
     done = (key for key, one in filed.items() if one.asked and not (one.unread or one.moved_by_owner))
-    opened = [
-        mail
-        for key in done
-        if (mail := messages.text(db, key)) and (mail.date or 0) > span.time - 2 * NOTICE_HOLD
-    ]
-    new_folders = [names[key] for key in queries.new_folders(db, span)]
-    taught = _lessons(queries.described(db, queries.corrections(db, span), names), lessons.load(db))
+    texts = filter(None, (messages.text(db, key) for key in done))
+    opened = [mail for mail in texts if (mail.date or 0) > span.time - 2 * NOTICE_HOLD]
     choices, muted = {checksum(text): text for text in view.choices()}, folders.muted(db)
+    state = AccountState(db).digest
     first = job.account.digest != "off" and not (state and state.told_entry)
     new_week = first or len({time.strftime("%G%V", time.localtime(at)) for at in (span.time, None)}) > 1
+    ignored = [one for one in never_read(db, job) if one.unsubscribe and not one.muted] if new_week else []
     return Digest(
-        *(
-            job.name,
-            span.time,
-            needed,
-            list(view.problems(span.time)),
-            len(filed),
-            unread,
-            new_folders,
-            taught,
-        ),
+        job.name,
+        span.time,
+        held=needed,
+        problems=list(view.problems(span.time)),
+        filed=len(filed),
+        unread=unread,
+        new_folders=[names[key] for key in queries.new_folders(db, span)],
+        lessons=_lessons(queries.described(db, queries.corrections(db, span), names), lessons.load(db)),
         choices=[text for key, text in choices.items() if not state or key not in state.problems],
         standing=list(choices),
         opened=opened,
-        never_read=[one for one in never_read(db, job) if one.unsubscribe and not one.muted][:3]
-        if new_week
-        else (),
+        never_read=ignored[:3],
         gestures_for=(names[muted.id] if muted else _muted_title(job, view.mode)) * first,
     )
 

@@ -82,8 +82,9 @@ def _more(number: int) -> str:
     return f"and {number:,} more" if number > 0 else ""
 
 
-def _notes(lines: Sequence[str]) -> list[Group]:
-    return [Group([Row(line) for line in lines[:MAX_NOTES]], more=_more(len(lines) - MAX_NOTES))]
+def _notes(heading: str, lines: Sequence[str], urgent: bool = False) -> Part:
+    rows = [Row(line) for line in lines[:MAX_NOTES]]
+    return Part(heading, [Group(rows, more=_more(len(lines) - MAX_NOTES))], urgent)
 
 
 def _held(digest: Digest) -> Group:
@@ -108,14 +109,12 @@ def _unread(folders: Sequence[UnreadFolder]) -> Iterator[Group]:
 
 def _lesson(lesson: Lesson) -> str:
     sender, target = inert(lesson.sender, 50), inert(lesson.target)
-    like = f"from {sender} like “{inert(lesson.subject or '', 60)}”"
-    mail = f"from the list {sender}" if lesson.subject is None else like
-    if (
-        lesson.gesture in (Gesture.MUTE, Gesture.UNMUTE)
-        and not lesson.redirects
-        and lesson.subject is not None
-    ):
+    if lesson.subject is None:
+        mail = f"from the list {sender}"
+    elif lesson.gesture in (Gesture.MUTE, Gesture.UNMUTE) and not lesson.redirects:
         mail = f"from {sender}"
+    else:
+        mail = f"from {sender} like “{inert(lesson.subject, 60)}”"
     if lesson.gesture in _GESTURES:
         return f"Mail {mail} {_GESTURES[lesson.gesture]}."
     if lesson.redirects:
@@ -127,30 +126,23 @@ def _parts(digest: Digest) -> Iterator[Part]:
     if digest.held:
         yield Part(f"Needs you ({len(digest.held):,})", [_held(digest)], urgent=True)
     if digest.problems:
-        yield Part("What went wrong", _notes([inert(line, 300) for line in digest.problems]), urgent=True)
+        yield _notes("What went wrong", [inert(line, 300) for line in digest.problems], urgent=True)
     if digest.gestures_for:
-        yield Part(
-            "Steer it from any mail app", _notes([line.format(inert(digest.gestures_for)) for line in _HOW])
-        )
+        yield _notes("Steer it from any mail app", [line.format(inert(digest.gestures_for)) for line in _HOW])
     if digest.choices:
         yield Part("As you chose", [Group([Row(inert(line, 300)) for line in digest.choices])])
     if digest.opened:
-        rows, advice = (
-            [_row(mail) for mail in digest.opened[:MAX_NOTES]],
-            "Flag such mail to keep it in the inbox.",
-        )
-        yield Part("Opened, and now filed", [Group(rows, more=advice)])
+        rows = [_row(mail) for mail in digest.opened[:MAX_NOTES]]
+        yield Part("Opened, and now filed", [Group(rows, more="Flag such mail to keep it in the inbox.")])
     if digest.unread:
         yield Part(f"Filed and unread ({digest.unread_count:,})", list(_unread(digest.unread)))
     if digest.new_folders:
-        yield Part("New folders", _notes([inert(title) for title in digest.new_folders]))
+        yield _notes("New folders", [inert(title) for title in digest.new_folders])
     if digest.lessons:
-        yield Part("Learned from your moves", _notes([_lesson(lesson) for lesson in digest.lessons]))
+        yield _notes("Learned from your moves", [_lesson(lesson) for lesson in digest.lessons])
     if digest.never_read:
         top = ", ".join(f"{inert(one.name or one.sender, 50)} ({one.unread:,})" for one in digest.never_read)
-        yield Part(
-            "Never opened", _notes([f"{top}. Move one of their messages to {MUTED} to be rid of them."])
-        )
+        yield _notes("Never opened", [f"{top}. Move one of their messages to {MUTED} to be rid of them."])
 
 
 def _day(seconds: float) -> str:
@@ -194,10 +186,6 @@ def text_lines(digest: Digest) -> Iterator[str]:
     yield _footer(digest)
 
 
-def html(digest: Digest) -> str:
-    return render("digest.html", parts=list(_parts(digest)), footer=_footer(digest).replace("`", '"'))
-
-
 def compose(digest: Digest, username: str, message_id: str, now: float) -> bytes:
     mail = EmailMessage(policy=SMTP)
     mail["From"] = f"gspfolder <{DIGEST_SENDER}>"
@@ -207,5 +195,6 @@ def compose(digest: Digest, username: str, message_id: str, now: float) -> bytes
     mail["Message-ID"] = f"<{message_id}>"
     mail["Auto-Submitted"] = "auto-generated"
     mail.set_content("\n".join(text_lines(digest)), cte="quoted-printable")
-    mail.add_alternative(html(digest), subtype="html", cte="quoted-printable")
+    html = render("digest.html", parts=list(_parts(digest)), footer=_footer(digest).replace("`", '"'))
+    mail.add_alternative(html, subtype="html", cte="quoted-printable")
     return mail.as_bytes()

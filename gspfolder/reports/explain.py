@@ -45,19 +45,13 @@ class Explainer:
         folder = state.folder or row["requested"] or row["prediction"] or row["nearest"]
         pattern, clues = evidence.explain(self.predictor, message, folder) if self.predictor else ("", ())
         copies = [copy for copy in mirror.of_message(db, line.key) if copy.present]
-        paths = [mailboxes.get(db, copy.mailbox).path for copy in copies] or [
-            write[2] for write in writes[-1:]
-        ]
-        journal = [
-            {
-                "time": time,
-                "text": f"{'taken back out of' if back else 'filed in'} {self.names.get(into, path)}",
-            }
-            for time, into, path, back in writes
-        ]
-        outcome = self._outcome(
-            row, exclusion_reason(message, copies[-1].flags if copies else set(), self.rules)
-        )
+        paths = [mailboxes.get(db, copy.mailbox).path for copy in copies] or [w[2] for w in writes[-1:]]
+        journal = []
+        for time, into, path, back in writes:
+            verb = "taken back out of" if back else "filed in"
+            journal.append({"time": time, "text": f"{verb} {self.names.get(into, path)}"})
+        flags = copies[-1].flags if copies else frozenset()
+        outcome = self._outcome(row, exclusion_reason(message, flags, self.rules))
         if any(into is None and not back and path in paths for _, into, path, back in writes[-1:]):
             outcome = outcome if state.folder else f"archived, because {_ARCHIVED}"
         if folder and folder == self.rules.muted:
@@ -96,11 +90,8 @@ class Explainer:
             return f"{'waits' if hold.is_temporary else 'stays'}, because {hold.reason}"
         verb = "archived" if row["id"] in self.archiving else "filed"
         if verb == "archived" or row["requested"] or (row["prediction"] and not row["backlog"]):
-            return (
-                "waits, because filing is paused"
-                if self.state.paused
-                else f"will be {verb} by the next cycle"
-            )
+            paused = self.state.paused
+            return "waits, because filing is paused" if paused else f"will be {verb} by the next cycle"
         if row["backlog"]:
             return f"stays, because {LEFT_ALONE}"
         return f"stays, because {excluded or row['reason'] or NO_FIT}"
@@ -115,15 +106,7 @@ def explain_folders(db: Database, job: Job, written: str) -> Iterator[dict[str, 
     with suppress(NoSuchFolder):
         for folder in (folder for folder in folders_named(db, job, written) if folder.was_created):
             closed = closed_reason(folder, every, AccountState(db).mode)
-            usual = (
-                "takes its section's mail that has no folder"
-                if folder.is_section
-                else "takes mail like its own"
-            )
-            takes = f"takes no mail, because {closed}" if closed else meaning(folder) or usual
-            yield {
-                "name": names[folder.id],
-                "meaning": takes,
-                "messages": sizes[folder.id],
-                "patterns": folder.patterns,
-            }
+            usual = "its section's mail that has no folder" if folder.is_section else "mail like its own"
+            takes = f"takes no mail, because {closed}" if closed else meaning(folder) or f"takes {usual}"
+            name, size = names[folder.id], sizes[folder.id]
+            yield {"name": name, "meaning": takes, "messages": size, "patterns": folder.patterns}

@@ -95,15 +95,11 @@ def account_chapter(db: Database, job: Job) -> Chapter:
     notes = [*view.problems(), *view.choices()]
     if not view.last_good and not view.folders and not view.staying:
         notes.append("No mail has been read yet. Add --plan to see what would be filed.")
-    moves, corrections = (
-        list(queries.described(db, find(db, queries.Span(), RECENT), names))
-        for find in (queries.filed, queries.corrections)
-    )
+    moves = list(queries.described(db, queries.filed(db, queries.Span(), RECENT), names))
+    corrections = list(queries.described(db, queries.corrections(db, queries.Span(), RECENT), names))
     cards = [_card(db, row) for row in view.folders if row.size or row.due or not row.folder.is_section]
-    needed = needing_the_owner(db, job)
-    return Chapter(
-        job.name, cards, view.staying, notes, True, moves, corrections, needed, never_read(db, job)
-    )
+    needed, ignored = needing_the_owner(db, job), never_read(db, job)
+    return Chapter(job.name, cards, view.staying, notes, True, moves, corrections, needed, ignored)
 
 
 def _card(db: Database, row: FolderStatus) -> Card:

@@ -36,11 +36,8 @@ def senders(db: Database, job: Job) -> list[Sender]:
     names, muted, found = titles(db, job), folders.muted(db), []
     for key, folder, last, size, unread in db.execute(_QUERY).fetchall():
         mail = messages.text(db, key) or Message()
-        who = (
-            (mail.list_address, mail.list_name)
-            if mail.discussion and not mail.reason
-            else (mail.sender, mail.sender_name)
-        )
+        posted = mail.discussion and not mail.reason
+        who = (mail.list_address, mail.list_name) if posted else (mail.sender, mail.sender_name)
         is_muted = muted is not None and folder == muted.id
         found.append(Sender(*who, size, unread, last, names.get(folder), is_muted, mail.unsubscribe))
     return found

@@ -119,9 +119,8 @@ class Overview:
             yield "Filing is paused until you run `gspfolder resume`."
         yield from (f"{off.name} takes no new mail, because {off.reason}." for off in self.switched_off)
         for row in self.rows:
-            folder = row.folder
-            if folder.asked_as and folder.state is State.ACTIVE:
-                yield f"{row.title} {meaning(folder)}."
+            if row.folder.asked_as and row.folder.state is State.ACTIVE:
+                yield f"{row.title} {meaning(row.folder)}."
 
     def tree(self, rows: Iterable[FolderStatus]) -> Iterator[tuple[str, FolderStatus | None]]:
         """The rows with their labels, each folder indented below its section.
@@ -156,10 +155,8 @@ def _heading(row: FolderStatus) -> str:
 
 
 def _why_off(folder: Folder, section: FolderStatus | None, mode: Mode) -> tuple[str, str] | None:
-    closed_alike = (
-        section and section.folder.state is folder.state and section.folder.outside == folder.outside
-    )
-    if closed_alike and not folder.is_section and not folder.mailbox:
+    alike = section and section.folder.state is folder.state and section.folder.outside == folder.outside
+    if alike and not folder.is_section and not folder.mailbox:
         return None  # the section's line covers it
     if folder.state is State.DELETED:
         needs_general = folder.is_section and (folder.path or "").endswith(f"/{GENERAL}")
