@@ -102,7 +102,7 @@ class Explainer:
 
 def explain_folders(db: Database, job: Job, written: str) -> Iterator[dict[str, Any]]:
     """What each folder of that name takes."""
-    names, sizes, every = titles(db, job), queries.folder_sizes(db), folders.load(db).values()
+    names, sizes, every = titles(db, job), folders.sizes(db), folders.load(db).values()
     with suppress(NoSuchFolder):
         for folder in (folder for folder in folders_named(db, job, written) if folder.was_created):
             closed = closed_reason(folder, every, AccountState(db).mode)

@@ -66,7 +66,7 @@ class Overview:
         # Unfiled mail by the reason, leaving out what is due.
         self.staying = Counter(hold.reason for one, hold in self.plan.held if not one.filed)
         self.staying += queries.without_folder(db, (c.message for c in (*moving, *dict(self.plan.held))))
-        sizes, later = queries.folder_sizes(db), defaultdict(list)
+        sizes, later = folders.sizes(db), defaultdict(list)
         due = {key: tuple(one for one in moving if one.folder == key) for key in {c.folder for c in moving}}
         for candidate, hold in self.plan.held:
             if hold.is_temporary and not hold.needs_owner:

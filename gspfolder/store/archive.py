@@ -25,9 +25,9 @@ def uids(db: Database, mailbox: str) -> set[int]:
 
 
 def add(db: Database, mailbox: str, copies: Iterable[Summary]) -> None:
+    query = "INSERT INTO archive (mailbox, uid, identity, size, arrived, flags) VALUES (?, ?, ?, ?, ?, ?)"
     db.executemany(
-        "INSERT INTO archive (mailbox, uid, identity, size, arrived, flags) VALUES (?, ?, ?, ?, ?, ?)",
-        ((mailbox, c.uid, c.identity, c.size, c.arrived, " ".join(c.flags)) for c in copies),
+        query, ((mailbox, c.uid, c.identity, c.size, c.arrived, " ".join(c.flags)) for c in copies)
     )
 
 

@@ -1,7 +1,7 @@
 """The folders, and the memories that keep each one's sort of mail known after that mail is gone."""
 
 import json
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
 from functools import partial
@@ -44,6 +44,11 @@ def _within(folder: Folder, section: Folder | None) -> Folder:
 
 def sections(db: Database) -> dict[Section, Folder]:
     return {f.section: f for f in load(db).values() if f.is_section and f.section}
+
+
+def sizes(db: Database) -> Counter[int]:
+    query = "SELECT folder, count(*) FROM messages WHERE folder IS NOT NULL GROUP BY folder"
+    return Counter(dict(db.execute(query)))
 
 
 def propose_sections(db: Database, now: float) -> None:
@@ -102,9 +107,8 @@ def adopt(db: Database, name: str, origin: Origin, is_request: bool = False) -> 
     purpose = Purpose.MUTED if muted else Purpose.NOTHING if is_request else None
     AccountState(db).needs_training |= not is_request
     query = "INSERT INTO folders (name, state, origin, purpose, asks) VALUES (?, ?, ?, ?, ?)"
-    return int(
-        db.execute(query, (name, State.ACTIVE, origin, purpose, is_request and not muted)).lastrowid or 0
-    )
+    added = db.execute(query, (name, State.ACTIVE, origin, purpose, is_request and not muted))
+    return added.lastrowid or 0
 
 
 def muted(db: Database) -> Folder | None:

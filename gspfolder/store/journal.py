@@ -158,9 +158,8 @@ def note_undone(db: Database, undo: Entry) -> None:
     query = """SELECT back.destination, back.message, gathering.copy_id FROM journal_items back
                JOIN journal_items gathering ON gathering.message = back.message
                WHERE back.entry = ? AND back.outcome = 'done' AND gathering.destination = back.copy_id"""
-    relink = (
-        "UPDATE journal_items SET destination = ? WHERE message = ? AND destination = ? AND outcome = 'done'"
-    )
+    relink = """UPDATE journal_items SET destination = ?
+                WHERE message = ? AND destination = ? AND outcome = 'done'"""
     if undo.action is Action.MOVE:
         db.executemany(relink, db.execute(query, (undo.id,)).fetchall())
 

@@ -16,11 +16,8 @@ def add(db: Database, key: int, gesture: Gesture, now: float) -> None:
         return
     hashes = [content_hash(mail)]
     (machine,) = db.execute("SELECT machine FROM messages WHERE id = ?", (key,)).fetchone()
-    if (
-        gesture in (Gesture.MUTE, Gesture.UNMUTE)
-        and mail.sender
-        and not (machine or mail.list_id or mail.bulk)
-    ):
+    from_a_person = mail.sender and not (machine or mail.list_id or mail.bulk)
+    if from_a_person and gesture in (Gesture.MUTE, Gesture.UNMUTE):
         hashes.append(hash64(mail.sender))
     db.executemany("REPLACE INTO lessons VALUES (?, ?, ?)", ((str(one), now, gesture) for one in hashes))
     messages.predict_again(db, [mail.sender], with_verdict=True)

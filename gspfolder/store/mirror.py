@@ -130,10 +130,10 @@ def add_all(db: Database, mailbox: int, copies: Sequence[Summary]) -> None:
                 UNION ALL SELECT 1 FROM {_WITHOUT_UID} AND mailbox = ?1"""
     if db.execute(query, (mailbox, min(copy.uid for copy in copies))).fetchone():
         copies = [copy for copy in copies if not _reuse_row(db, mailbox, copy)]
+    query = """INSERT INTO copies (mailbox, uid, size, arrived, flags, message)
+               SELECT ?, ?, ?, ?, ?, id FROM messages WHERE identity = ?"""
     db.executemany(
-        """INSERT INTO copies (mailbox, uid, size, arrived, flags, message)
-           SELECT ?, ?, ?, ?, ?, id FROM messages WHERE identity = ?""",
-        ((mailbox, c.uid, c.size, c.arrived, " ".join(sorted(c.flags)), c.identity) for c in copies),
+        query, ((mailbox, c.uid, c.size, c.arrived, " ".join(sorted(c.flags)), c.identity) for c in copies)
     )
 
 

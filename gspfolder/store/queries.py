@@ -153,11 +153,6 @@ def find(db: Database, query: str) -> list[Line]:
     )
 
 
-def folder_sizes(db: Database) -> Counter[int]:
-    query = "SELECT folder, count(*) FROM messages WHERE folder IS NOT NULL GROUP BY folder"
-    return Counter(dict(db.execute(query)))
-
-
 def without_folder(db: Database, planned: Iterable[int]) -> Counter[str]:
     """Unfiled mail that the plan does not speak of, by the reason."""
     query = f"""SELECT CASE WHEN reason = '{TURNED_UP}' THEN reason WHEN pinned THEN 'you moved it'

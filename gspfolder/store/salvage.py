@@ -39,9 +39,8 @@ def salvage(path: Path) -> bool:
             if lost & {"headers", "texts"}:
                 new.execute("DELETE FROM headers")
                 new.execute("DELETE FROM texts")
-                new.execute(
-                    "UPDATE messages SET stage = 'unfetched', prediction = NULL WHERE stage != 'gone'"
-                )
+                query = "UPDATE messages SET stage = 'unfetched', prediction = NULL WHERE stage != 'gone'"
+                new.execute(query)
             if "archive" in lost:
                 new.execute("DELETE FROM archive")
                 AccountState(new).archives = {}

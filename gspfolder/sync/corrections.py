@@ -14,17 +14,7 @@ from gspfolder.filing.rules import DELETED, SEEN
 from gspfolder.filing.sieve import SIEVE_KEYWORD
 from gspfolder.learning.types import Gesture, LabelSource
 from gspfolder.mail.message import DAY, Message
-from gspfolder.store import (
-    backlog,
-    filing_states,
-    folders,
-    journal,
-    lessons,
-    mailboxes,
-    messages,
-    mirror,
-    queries,
-)
+from gspfolder.store import backlog, filing_states, folders, journal, lessons, mailboxes, messages, mirror
 from gspfolder.store.database import scrub
 from gspfolder.store.journal import Phase
 from gspfolder.store.mirror import Copy
@@ -116,9 +106,8 @@ class _Reviewer:
             state = self._follow_restore(key, was, now)
         elif (state := interpret(was, now)) != was:
             unread = bool(live) and all(SEEN not in copy.flags for copy in live)
-            self._note(
-                _Move(key, was, state, now.seen_before, self._gesture(was, state, row, unread)), now.sieved
-            )
+            gesture = self._gesture(was, state, row, unread)
+            self._note(_Move(key, was, state, now.seen_before, gesture), now.sieved)
         elif is_new and any(map(self._was_put_there, live)):
             self.turned_up.append(key)
         doubled = self._doubled(state, live)
@@ -137,9 +126,8 @@ class _Reviewer:
             return Gesture.HOLD if unread and (row["machine"] or row["own_list"]) else None
         # In a folder such as "To pay", held mail still needs the owner.
         target = self.folders.get(now.folder)
-        ours = now.folder == row["prediction"] or (
-            target and (target.is_section or target.origin is Origin.MADE)
-        )
+        made = target and (target.is_section or target.origin is Origin.MADE)
+        ours = made or now.folder == row["prediction"]
         return Gesture.RELEASE if unread and ours and was.folder is None and row["attention"] else None
 
     def _asked_for(self, was: FilingState, found_in: frozenset[int]) -> frozenset[int]:
@@ -324,15 +312,10 @@ class _Reviewer:
 
     def _follow_merge(self, folder: int) -> None:
         """A section holds mail of many sorts, so moves into or out of one remain single corrections."""
-        if (
-            self.folders[folder].is_section
-            or self.folders[folder].purpose
-            or queries.folder_sizes(self.db)[folder]
-        ):
+        ordinary = {key for key, one in self.folders.items() if not (one.is_section or one.purpose)}
+        if folder not in ordinary or folders.sizes(self.db)[folder]:
             return
         went = filing_states.taken_out_of(self.db, folder, self.now - DAY) + [None] * self.left[folder]
-        if (into := merged_into(went)) is not None and not (
-            self.folders[into].is_section or self.folders[into].purpose
-        ):
+        if (into := merged_into(went)) is not None and into in ordinary:
             folders.merge(self.db, folder, into)
             self.context.stats.folder_changes += 1

@@ -23,7 +23,6 @@ def discarded_unread(context: CycleContext, keys: Collection[int]) -> set[int]:
         with suppress(Refused):
             server.select(name)
             newest = server.summaries(sorted(server.all_uids(last=NEWEST)))
-            found |= {
-                wanted[one.identity] for one in newest if one.identity in wanted and SEEN not in one.flags
-            }
+            unread = {one.identity for one in newest if SEEN not in one.flags}
+            found |= {wanted[identity] for identity in wanted.keys() & unread}
     return found
