@@ -30,18 +30,16 @@ def unknown_waits(db: Database, job: Job, paths: Iterable[str] = ()) -> list[str
 
 def current_plan(db: Database, job: Job, mode: Mode) -> Plan:
     def mail(chosen: str) -> Iterator[Candidate]:
-        return (
-            one for one in candidates.load(db, job.account.username, chosen) if one.message not in in_doubt
-        )
+        found = candidates.load(db, job.account.username, chosen)
+        return (one for one in found if one.message not in in_doubt)
 
     in_doubt = journal.messages_in_doubt(db, Phase.OPEN, Phase.DELETING)
     rules, now = current_rules(db, job, mode), time.time()
     plan = make_plan(mail(candidates.TO_FILE), folders.load(db), rules, now)
     if rules.archive_after is None or not (inbox := mailboxes.by_name(db).get("INBOX")):
         return plan
-    return with_archiving(
-        plan, (one for one in mail(candidates.TO_ARCHIVE) if one.mailbox == inbox.id), rules, now
-    )
+    in_inbox = (one for one in mail(candidates.TO_ARCHIVE) if one.mailbox == inbox.id)
+    return with_archiving(plan, in_inbox, rules, now)
 
 
 def needing_the_owner(db: Database, job: Job) -> list[tuple[Candidate, Hold]]:
@@ -52,11 +50,8 @@ def needing_the_owner(db: Database, job: Job) -> list[tuple[Candidate, Hold]]:
             by_person = not one.machine or one.attention is Attention.PERSON or one.replies_to_owner
             urgency = 2 + (why.need != FROM_A_PERSON) if by_person else one.likelihood or 0
             urgency *= one.attention is not Attention.TAKEN_BACK
-            found[one.message] = (
-                (now < one.arrived + NOTICE_HOLD, urgency, one.arrived, one.message),
-                one,
-                why,
-            )
+            rank = now < one.arrived + NOTICE_HOLD, urgency, one.arrived, one.message
+            found[one.message] = rank, one, why
     return [(one, why) for _, one, why in sorted(found.values(), reverse=True)]
 
 

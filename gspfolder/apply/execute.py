@@ -82,12 +82,9 @@ def _archive(context: CycleContext, mail: Sequence[Candidate], refusals: Refusal
         access.require_moving(context.server)
         access.require_round_trip(context.server, "INBOX")
         archive = ensure_archive(context)
-        folder = next(
-            (one.id for one, mailbox in folders.with_mailboxes(db) if mailbox.id == archive.id), None
-        )
-        entry = Entry(
-            0, context.began, 0, Action.MOVE, False, folder, mail[0].mailbox, archive.id, archive.name
-        )
+        folder = next((one.id for one, its in folders.with_mailboxes(db) if its.id == archive.id), None)
+        route = folder, mail[0].mailbox, archive.id, archive.name
+        entry = Entry(0, context.began, 0, Action.MOVE, False, *route)
         items = [Item(one.copy_id, one.message) for one in mail[start : start + BATCH]]
         write_batch(context, entry, items, still_wanted, refusals)
 
@@ -98,9 +95,8 @@ def _unless_held(mail: Sequence[Candidate], held: Callable[[Candidate], object])
 
     def still_wanted(item: Item, flags: frozenset[str]) -> bool:
         one = by_copy[item.copy_id]
-        return not held(
-            replace(one, flags=flags, read_at=time.time() if SEEN in flags - one.flags else one.read_at)
-        )
+        read_at = time.time() if SEEN in flags - one.flags else one.read_at
+        return not held(replace(one, flags=flags, read_at=read_at))
 
     return still_wanted
 

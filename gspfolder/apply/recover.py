@@ -175,11 +175,7 @@ def _note_done(context: CycleContext, entry: Entry, item: Item, destination: int
 
 
 def _finish_move(
-    context: CycleContext,
-    entry: Entry,
-    at_source: Copies,
-    copies: Copies,
-    just_sent: bool,
+    context: CycleContext, entry: Entry, at_source: Copies, copies: Copies, just_sent: bool
 ) -> bool:
     """Leave each message in one mailbox, and take it out of at_source or copies to match.
 

@@ -102,11 +102,7 @@ def catch_up_on_target(context: CycleContext, entry: Entry) -> bool:
 
 
 def arrivals(
-    context: CycleContext,
-    entry: Entry,
-    items: Iterable[Item],
-    at_source: Copies,
-    just_sent: bool,
+    context: CycleContext, entry: Entry, items: Iterable[Item], at_source: Copies, just_sent: bool
 ) -> Copies:
     """Pairs each item with a copy in the target that nothing else accounts for.
 

@@ -47,11 +47,8 @@ def unit_text(config: Path) -> str:
         "ExecStart": [word.replace("$", "$$") for word in words],  # only a command line expands variables
         "Environment": [f"{name}={value}" for name, value in variables.items()],
     }
-    return re.sub(
-        r"(?m)^(ExecStart|Environment)=.*$",
-        lambda line: f"{line[1]}={' '.join(map(_quoted, settings[line[1]]))}",
-        shipped,
-    )
+    lines = {key: f"{key}={' '.join(map(_quoted, values))}" for key, values in settings.items()}
+    return re.sub(r"(?m)^(ExecStart|Environment)=.*$", lambda line: lines[line[1]], shipped)
 
 
 def _quoted(word: str) -> str:

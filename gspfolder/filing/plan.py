@@ -52,9 +52,8 @@ def make_plan(
             if (needed := hold(one, rules.mode, rules, now)) and needed.needs_owner:
                 held.append((one, replace(needed, until=math.inf)))
         else:
-            routed = (
-                replace(one, folder=instead[one.folder], own_list=False) if one.folder in instead else one
-            )
+            section = instead.get(one.folder)
+            routed = one if section is None else replace(one, folder=section, own_list=False)
             mode = folders[routed.folder].mode(rules.mode)
             # A label alone would leave it in the inbox.
             leaves = mode is Mode.LABELS and (one.folder == rules.muted or one.mail.sender == DIGEST_SENDER)

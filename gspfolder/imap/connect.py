@@ -118,10 +118,8 @@ def _explain(error: Exception, account: Account) -> str:
     if isinstance(error, OSError):
         why = error.strerror or "connection closed"
         return f"Cannot connect to {address} ({why}); check host and port, and that the server is up."
-    return (
-        f"{address} did not open an IMAP session ({one_line(str(error))}); "
-        "check port and security, or try again later."
-    )
+    why = one_line(str(error))
+    return f"{address} did not open an IMAP session ({why}); check port and security, or try again later."
 
 
 def hang_up(client: IMAPClient) -> None:

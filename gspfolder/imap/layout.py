@@ -142,11 +142,8 @@ class Layout:
             return self.resolve(quirks.GMAIL_ARCHIVED)
         found = (name for name in self.selectable if self.special(name) == self._archive)
         own = [name for name in found if not (self.shared(name) or self.under_parent(name))]
-        return min(
-            own,
-            key=lambda name: (self._archive not in self.listed[name].attributes, len(name)),
-            default=self.resolve("Archive"),
-        )
+        marked = [name for name in own if self._archive in self.listed[name].attributes]
+        return min(marked or own, key=len, default=self.resolve("Archive"))
 
     def watched(self) -> list[str]:
         """Those that exist. One that is missing must not stop the others."""

@@ -42,11 +42,8 @@ def is_training_due(growth: Growth, room: int, now: float) -> bool:
     """A small account is cheap to train and changes with every message; a large one needs more news."""
     few = min(parameters.MIN_MESSAGES, growth.trained_on // parameters.RETRAIN_SMALL + 1)
     enough = max(few, growth.trained_on // parameters.RETRAIN_LARGE)
-    return (
-        (growth.ripe and room > 0)
-        or growth.unfiled >= enough
-        or (growth.arrived > 0 and now - growth.trained_at >= DAY)
-    )
+    overdue = growth.arrived > 0 and now - growth.trained_at >= DAY
+    return (growth.ripe and room > 0) or growth.unfiled >= enough or overdue
 
 
 def _follow_setup(context: CycleContext) -> None:
@@ -123,10 +120,8 @@ def _predict(context: CycleContext) -> None:
     if not (trained and streams and growth):  # the stored model is damaged
         _train_and_predict(context)
         return
-    predictor, arrivals = (
-        Predictor.from_bytes(trained, streams, context.job.engine, lessons.load(db)),
-        set(new),
-    )
+    predictor = Predictor.from_bytes(trained, streams, context.job.engine, lessons.load(db))
+    arrivals = set(new)
     for start in range(0, len(keys), CHUNK):
         context.progress("Choosing folders", start, len(keys))
         chunk = list(archive.load(db, keys[start : start + CHUNK], context.job.account.username))
@@ -135,9 +130,8 @@ def _predict(context: CycleContext) -> None:
         senders = {one.example.message.sender for one in chunk if one.example.key in joining}
         chunk += messages.load(db, messages.waiting_machine_mail(db, senders))
         examples = [one.example for one in chunk]
-        found = predictor.predict(
-            [e.message for e in examples], [e.key in observed for e in examples], [e.urgent for e in examples]
-        )
+        observe, urgent = [e.key in observed for e in examples], [e.urgent for e in examples]
+        found = predictor.predict([e.message for e in examples], observe, urgent)
         predictions = {one.example.key: p for one, p in zip(chunk, found, strict=True)}
         news = [predictions[key] for key in joining]
         growth = replace(

@@ -49,11 +49,8 @@ def _mechanism(offered: tuple[str, ...], account: Account, user: bytes, key: byt
     if re.search(rb"[^ -~]", user + key) or {"LOGINDISABLED", "AUTH=PLAIN"} <= set(offered):  # LOGIN is ASCII
         return "PLAIN", b"\0%s\0%s" % (user, key)
     if "LOGINDISABLED" in offered:
-        fix = (
-            'set security = "starttls"'
-            if "STARTTLS" in offered
-            else providers.advice(account.host) or "set up oauth"
-        )
+        otherwise = providers.advice(account.host) or "set up oauth"
+        fix = 'set security = "starttls"' if "STARTTLS" in offered else otherwise
         raise GspfolderError(f"{account.host} takes no password on this connection; {fix}.")
     return "", b""
 
