@@ -38,8 +38,6 @@ def agreement(truth: Sequence[Hashable], clusters: Sequence[Hashable]) -> Agreem
 def purity(truth: Sequence[Hashable], folders: Sequence[Hashable | None]) -> Purity:
     """Scores a sorting in which None stands for mail left unfiled."""
     cells = Counter(pair for pair in zip(folders, truth, strict=True) if pair[0] is not None)
-    majority: dict[Hashable, int] = {}
-    for (folder, _), size in cells.items():
-        majority[folder] = max(majority.get(folder, 0), size)
+    majority = {folder: size for (folder, _), size in reversed(cells.most_common())}  # the largest wins
     filed = cells.total()
     return Purity(share(filed, len(truth)), share(sum(majority.values()), filed), len(majority))

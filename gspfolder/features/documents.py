@@ -108,20 +108,13 @@ class Preprocessor:
     def _documents(
         self, messages: Sequence[Message], subjects: Sequence[Subject], authors: Iterable[Author]
     ) -> list[Document]:
-        bodies = self.banners.cut(messages)
-        return [
-            Document(
-                message,
-                content_hash(message),
-                author,
-                subject,
-                self.stems(" ".join(word for word in words(subject.text) if word not in _DATE_WORDS)),
-                body,
-                self.stems("\n".join((body.text, *body.attachments))),
-                self.stems(body.quoted),
-            )
-            for message, subject, author, body in zip(messages, subjects, authors, bodies, strict=True)
-        ]
+        bodies, documents = self.banners.cut(messages), []
+        for message, subject, author, body in zip(messages, subjects, authors, bodies, strict=True):
+            topic = self.stems(" ".join(word for word in words(subject.text) if word not in _DATE_WORDS))
+            text, quoted = self.stems("\n".join((body.text, *body.attachments))), self.stems(body.quoted)
+            hash_ = content_hash(message)
+            documents.append(Document(message, hash_, author, subject, topic, body, text, quoted))
+        return documents
 
     def is_name(self, word: str) -> bool:
         """Whether someone in the mailbox is called so."""

@@ -128,9 +128,8 @@ def agglomerate(
     similarity = centroids @ centroids.T.copy()
     days = means(corpus.days[rows, None], list(by_label(leaves).values()))[:, 0]
     for leaf, day in enumerate(days if by_time else ()):  # a matter is dealt with and then ends
-        similarity[leaf] *= 1 + parameters.TIME_WEIGHT * np.expm1(
-            -np.nan_to_num(abs(days - day)) / parameters.TIME_SCALE
-        )
+        gap = np.nan_to_num(abs(days - day))
+        similarity[leaf] *= 1 + parameters.TIME_WEIGHT * np.expm1(-gap / parameters.TIME_SCALE)
     apart = np.unique(leaves[posted])  # a list is a cluster of its own
     similarity[apart] *= parameters.LOOSEST_CUT / 2
     similarity[:, apart] = similarity[apart].T

@@ -27,6 +27,5 @@ def sort(
         predictions.update(zip(keys, found, strict=True))
     folders: dict[int | None, KnownFolder] = {folder.id: folder for folder in trained.folders}
     forged = {key for key, one in predictions.items() if messages[key].dmarc_failed and not one.own_list}
-    return [
-        None if key in forged else folders.get(predictions[key].sure_folder) for key in range(len(messages))
-    ]
+    chosen = {key: one.sure_folder for key, one in predictions.items() if key not in forged}
+    return [folders.get(chosen.get(key)) for key in range(len(messages))]

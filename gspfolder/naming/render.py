@@ -21,6 +21,7 @@ _LINKS = {
     "pt": "a ao até com da de do dos e em na no para pela pelo por",
 }
 _COUNTER = re.compile(r"n[or°º]?|num|n[uú]m[eé]ro|numm?ber|nummer|ref|issue|vol|ausgabe|[eé]di[tczç]\w+|id")
+_PUNCTUATION = re.compile(r"[,:;|!?()\[\]\"“„«·–—，：；｜！？（）、。【】「」『』《》]| -|\. ")
 _COPULAS = frozenset(("is", "ist", "est", "es", "è", "é"))
 _PARTICLES = frozenset("のをにがはでとへ的")  # Japanese and Chinese; no name starts or ends with one
 NEEDED = (*NAMES, "money", "address")  # as the subject or object of a verb; a date or an id never is
@@ -134,9 +135,7 @@ def _words(subject: Subject, fixed: set[str], links: Sequence[str]) -> Run:
             continue  # the reader's own name, in a greeting
         else:
             written = _placeholder(term) if kind else term.text
-            parted = bool(
-                re.search(r"[,:;|!?()\[\]\"“„«·–—，：；｜！？（）、。【】「」『』《》]| -|\. ", gap)
-            )
+            parted = bool(_PUNCTUATION.search(gap))
             link = written.casefold() in links and term is not subject.terms[-1]
             words.append(Word(written, kind, term.stop, parted, link))
     return tuple(words)

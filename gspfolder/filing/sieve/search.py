@@ -23,10 +23,6 @@ class Sample:
     section: Section | None
     needs_owner: bool
 
-    @property
-    def day(self) -> int:
-        return int((self.message.date or 0) // DAY)
-
 
 @dataclass(frozen=True)
 class Rule:
@@ -63,7 +59,8 @@ def find_rules(samples: Sequence[Sample], folders: Set[int], aimed: Sequence[Con
 
 def _folder_of(matched: Set[Sample]) -> int | None:
     """Where a rule that matches these should file, or None if they do not bear out a rule."""
-    if len(matched) < MIN_MATCHES or len({one.day for one in matched}) < parameters.MIN_DAYS:
+    days = {(one.message.date or 0) // DAY for one in matched}
+    if len(matched) < MIN_MATCHES or len(days) < parameters.MIN_DAYS:
         return None
     if any(one.needs_owner for one in matched):
         return None
