@@ -9,7 +9,7 @@ from gspfolder.errors import NoSuchFolder
 from gspfolder.filing import waits
 from gspfolder.filing.folders import GENERAL, Folder, Mode, keyword_for
 from gspfolder.filing.plan import Plan, make_plan, with_archiving
-from gspfolder.filing.rules import FROM_A_PERSON, NOTICE_HOLD, Candidate, Hold, Rules, attention
+from gspfolder.filing.rules import FROM_A_PERSON, NOTICE_HOLD, SEEN, Candidate, Hold, Rules, attention
 from gspfolder.learning.types import Attention
 from gspfolder.store import candidates, folders, journal, mailboxes
 from gspfolder.store.database import Database
@@ -38,8 +38,8 @@ def current_plan(db: Database, job: Job, mode: Mode) -> Plan:
     plan = make_plan(mail(candidates.TO_FILE), folders.load(db), rules, now)
     if rules.archive_after is None or not (inbox := mailboxes.by_name(db).get("INBOX")):
         return plan
-    in_inbox = (one for one in mail(candidates.TO_ARCHIVE) if one.mailbox == inbox.id)
-    return with_archiving(plan, in_inbox, rules, now)
+    read = (one for one in mail(candidates.TO_ARCHIVE) if one.mailbox == inbox.id and SEEN in one.flags)
+    return with_archiving(plan, read, rules, now)
 
 
 def needing_the_owner(db: Database, job: Job) -> list[tuple[Candidate, Hold]]:

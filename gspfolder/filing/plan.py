@@ -6,16 +6,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 
 from gspfolder.filing.folders import Folder, Mode, closed_reason, stand_ins
-from gspfolder.filing.rules import (
-    DIGEST_SENDER,
-    SEEN,
-    Candidate,
-    Hold,
-    Rules,
-    comes_back,
-    hold,
-    hold_from_archive,
-)
+from gspfolder.filing.rules import DIGEST_SENDER, Candidate, Hold, Rules, comes_back, hold, hold_from_archive
 from gspfolder.learning.types import NO_FOLDER
 
 
@@ -68,8 +59,9 @@ def make_plan(
     return Plan(tuple(filings), tuple(held), tuple(coming_back))
 
 
-def with_archiving(plan: Plan, without_folder: Iterable[Candidate], rules: Rules, now: float) -> Plan:
-    holds = {one: hold_from_archive(one, rules, now) for one in without_folder if SEEN in one.flags}
+def with_archiving(plan: Plan, read: Iterable[Candidate], rules: Rules, now: float) -> Plan:
+    """`read` is the inbox's read mail that has no folder."""
+    holds = {one: hold_from_archive(one, rules, now) for one in read}
     copies = {one.copy_id for one in holds}
     held = [pair for pair in plan.held if pair[0].copy_id not in copies]
     held += [(one, why) for one, why in holds.items() if why]
