@@ -1,7 +1,7 @@
 """Every method scored against a mailbox's existing folders."""
 
 from collections import Counter
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 from dataclasses import astuple, dataclass
 
 import numpy as np
@@ -25,10 +25,7 @@ class Comparison:
 
 
 def compare(
-    messages: Sequence[Message],
-    truth: Sequence[Hashable],
-    settings: Settings,
-    progress: Progress = no_progress,
+    messages: Sequence[Message], truth: Sequence[str], settings: Settings, progress: Progress = no_progress
 ) -> Comparison:
     """k is the number of folders. The paper's methods start at random, so each gets a mean of runs."""
     k = len(set(truth))

@@ -23,7 +23,10 @@ class Layout:
         self.listed = {mailbox.name: mailbox for mailbox in server.mailboxes()}
         self.delimiter = delimiter or next((m.delimiter for m in self.listed.values() if m.delimiter), "/")
         self.selectable = {name for name, mailbox in self.listed.items() if mailbox.selectable}
-        self.mode = _mode(account, server)
+        if account.mode == "labels" and not server.gmail:
+            raise GspfolderError('Only Gmail has labels; set mode = "folders" or "keywords".')
+        usual = Mode.LABELS if server.gmail else Mode.FOLDERS
+        self.mode = usual if account.mode == "auto" else Mode(account.mode)
         self._archive = "\\all" if server.gmail else "\\archive"
         self._shared = tuple(prefix for group in server.namespaces[1:] for prefix, _ in group or () if prefix)
         self._proton = {quirks.PROTON_FOLDERS, quirks.PROTON_LABELS} <= self.listed.keys() - self.selectable
@@ -181,11 +184,3 @@ class Layout:
         free = self.selectable - {"INBOX", self.parent, *self.watched()}
         found = (name for name in free if any(matches(name, glob) for glob in patterns))
         return sorted(name for name in found if self.takes_mail(name) and not self.under_parent(name))
-
-
-def _mode(account: Account, server: Server) -> Mode:
-    if account.mode == "auto":
-        return Mode.LABELS if server.gmail else Mode.FOLDERS
-    if account.mode == "labels" and not server.gmail:
-        raise GspfolderError('Only Gmail has labels; set mode = "folders" or "keywords".')
-    return Mode(account.mode)

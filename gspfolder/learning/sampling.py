@@ -59,13 +59,9 @@ def draw(
 ) -> list[Example]:
     """Each message at most once, in order of content hash, which is as good as random."""
     folders: dict[int | None, KnownFolder] = {folder.id: folder for folder in existing}
-    pools = (
-        unlabelled := _Shares(parameters.UNLABELLED_SAMPLE),
-        newest := _Shares(parameters.NEWEST_SAMPLE),
-        labelled := _Shares(parameters.LABELLED_SAMPLE),
-        in_own_folders := _Shares(parameters.OWN_FOLDER_SAMPLE),
-        corrections := _Shares(parameters.CORRECTION_SAMPLE),
-    )
+    unlabelled, newest = _Shares(parameters.UNLABELLED_SAMPLE), _Shares(parameters.NEWEST_SAMPLE)
+    labelled, in_own_folders = _Shares(parameters.LABELLED_SAMPLE), _Shares(parameters.OWN_FOLDER_SAMPLE)
+    corrections = _Shares(parameters.CORRECTION_SAMPLE)
     for done, example in enumerate(e for e in examples if e.folder is None or e.folder in folders):
         if done % 1000 == 0:
             progress("Choosing examples", done, 0)
@@ -85,5 +81,6 @@ def draw(
             unlabelled.add(example.folder is None, any_, example)
             if example.folder is None and example.fresh:
                 newest.add(None, latest, example)
-    drawn = sorted(chain(*pools), key=lambda pair: (pair[0], _precedence(pair[1])))
+    kept = chain(unlabelled, newest, labelled, in_own_folders, corrections)
+    drawn = sorted(kept, key=lambda pair: (pair[0], _precedence(pair[1])))
     return [next(copies)[1] for _, copies in groupby(drawn, key=lambda pair: pair[0])]

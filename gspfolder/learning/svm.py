@@ -103,8 +103,6 @@ def balanced_costs(weights: Floats, labels: Ints, classes: Collection[int]) -> F
 
 def best_two(scores: Floats) -> tuple[Ints, Floats, Floats]:
     """Each row's best column, its score, and the next best score, which is -1 if there is no other."""
-    padded = np.column_stack([scores, np.full(len(scores), -1.0 if scores.shape[1] < 2 else -np.inf)])
-    best = scores.argmax(axis=1)
-    top = padded[np.arange(len(scores)), best]
-    padded[np.arange(len(scores)), best] = -np.inf
-    return best, top, padded.max(axis=1)
+    ranked = np.sort(scores, axis=1).astype(float)
+    second = ranked[:, -2] if scores.shape[1] > 1 else np.full(len(scores), -1.0)
+    return scores.argmax(axis=1), ranked[:, -1], second

@@ -148,13 +148,9 @@ def signs(mime: Mime, sender: str, *, invitation: bool, bounce: bool) -> tuple[s
 
 def is_bounce(mime: Mime, subject: str, text: str, part_types: Collection[str]) -> bool:
     author = mime.get("from")
-    if (
-        "delivery-status" in mime.get("content-type").lower()
-        or any(part_type.endswith("delivery-status") for part_type in part_types)
-        or "x-failed-recipients" in mime.fields
-        or _MAILER_DAEMON.search(author)
-        or _BOUNCE_SUBJECT.match(subject)
-    ):
+    report = "delivery-status" in mime.get("content-type").lower() or "x-failed-recipients" in mime.fields
+    status_part = any(part_type.endswith("delivery-status") for part_type in part_types)
+    if report or status_part or _MAILER_DAEMON.search(author) or _BOUNCE_SUBJECT.match(subject):
         return True
     # Postmasters also write notices, and auto-replies also come without a return path.
     postmaster = bool(_POSTMASTER.search(author))

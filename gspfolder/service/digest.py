@@ -54,10 +54,8 @@ def send_digest_if_due(context: CycleContext, question: str | None = None) -> No
         superseded = state.told_time == now and messages.request_old_digests(context.db, now)
     if superseded:
         plan = current_plan(context.db, context.job, context.layout.mode)
-        digests = (
-            replace(f, mail=tuple(c for c in f.mail if c.mail.sender == DIGEST_SENDER)) for f in plan.filings
-        )
-        apply(context, Plan(tuple(filing for filing in digests if filing.mail)))
+        digests = ((f, tuple(c for c in f.mail if c.mail.sender == DIGEST_SENDER)) for f in plan.filings)
+        apply(context, Plan(tuple(replace(filing, mail=mail) for filing, mail in digests if mail)))
 
 
 def _first_state(context: CycleContext, now: float) -> DigestState:

@@ -51,7 +51,6 @@ def sync_folders(context: CycleContext) -> dict[str, Status]:
 
 def follow_deletions(context: CycleContext) -> None:
     """A folder that is no longer listed, and was not renamed, was deleted. One that is back is reopened."""
-    restored = context.restored
     usable = {*context.layout.inside(), *context.layout.own()}
     with context.db as db:
         vanished = follow_directories(context)
@@ -59,21 +58,21 @@ def follow_deletions(context: CycleContext) -> None:
             mailbox = mailboxes.get(db, folder.mailbox) if folder.mailbox else None
             if mailbox and folder.state.is_gone and mailbox.name in usable:
                 # The owner's deletion stands, though a backup has the folder.
-                folders.update(db, folder.id, state=State.UNDONE if restored else State.ACTIVE)
+                folders.update(db, folder.id, state=State.UNDONE if context.restored else State.ACTIVE)
                 folders.update(db, folder.id, outside=False)
                 context.state.needs_training = True
             elif mailbox and not folder.state.is_gone and not mailbox.listed:
                 vanished.append(folder)
         for folder in vanished:
-            _note_vanished(context, folder, restored)
+            _note_vanished(context, folder)
             context.state.needs_training = True
             context.stats.folder_changes += 1
 
 
-def _note_vanished(context: CycleContext, folder: Folder, restored: bool) -> None:
-    if restored and folder.origin is Origin.OWN:
+def _note_vanished(context: CycleContext, folder: Folder) -> None:
+    if context.restored and folder.origin is Origin.OWN:
         folders.drop(context.db, folder.id)
-    elif restored:
+    elif context.restored:
         folders.unbind(context.db, folder.id)
     elif folder.section in SECTIONS_WITH_MAIL and not folder.is_section and not folder.purpose:
         folders.update(context.db, folder.id, state=State.DISSOLVED)
