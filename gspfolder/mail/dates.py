@@ -23,8 +23,12 @@ def timestamp(header: str) -> int | None:
     if _DAY_OR_MONTH_FIRST.search(text):
         return None
     with suppress(ValueError, ArithmeticError):
-        day_first = bool(_DAY_FIRST.search(text))
-        moment = parser.parse(text, default=datetime.min, dayfirst=day_first, tzinfos=lambda _, by: by or 0)
+        moment = parser.parse(
+            text,
+            default=datetime.min,
+            dayfirst=bool(_DAY_FIRST.search(text)),
+            tzinfos=lambda _, offset: offset or 0,
+        )
         if moment.year > datetime.min.year:
             return int(moment.replace(tzinfo=moment.tzinfo or UTC).timestamp())
     return None

@@ -26,9 +26,8 @@ def uids(db: Database, mailbox: str) -> set[int]:
 
 def add(db: Database, mailbox: str, copies: Iterable[Summary]) -> None:
     query = "INSERT INTO archive (mailbox, uid, identity, size, arrived, flags) VALUES (?, ?, ?, ?, ?, ?)"
-    db.executemany(
-        query, ((mailbox, c.uid, c.identity, c.size, c.arrived, " ".join(c.flags)) for c in copies)
-    )
+    rows = ((mailbox, c.uid, c.identity, c.size, c.arrived, " ".join(c.flags)) for c in copies)
+    db.executemany(query, rows)
 
 
 def note_absent(db: Database, mailbox: str, absent: Iterable[int]) -> None:

@@ -26,12 +26,10 @@ def save(db: Database, key: int, state: FilingState, corrected: float | None) ->
 
 def save_restored(db: Database, key: int, state: FilingState) -> None:
     """A restore has moved it. If that took it out of its folder, it is bound for that folder again."""
-    db.execute(
-        """UPDATE messages SET prediction = iif(?1 IS NULL AND NOT ?4, folder, NULL),
-           confidence = coalesce(confidence, 1), folder = ?1, label_source = ?2, not_folder = ?3, pinned = ?4
-           WHERE id = ?5""",
-        (state.folder, state.label_source, state.not_folder, state.pinned, key),
-    )
+    query = """UPDATE messages SET prediction = iif(?1 IS NULL AND NOT ?4, folder, NULL),
+               confidence = coalesce(confidence, 1), folder = ?1, label_source = ?2, not_folder = ?3,
+               pinned = ?4 WHERE id = ?5"""
+    db.execute(query, (state.folder, state.label_source, state.not_folder, state.pinned, key))
 
 
 def note_turned_up(db: Database, keys: Iterable[int]) -> None:

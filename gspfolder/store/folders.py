@@ -126,11 +126,9 @@ def propose_muted(db: Database) -> Folder | None:
 def bind(db: Database, folder: int, mailbox: int | None = None, keyword: str | None = None) -> None:
     """The folder now exists on the server."""
     db.execute("UPDATE folders SET mailbox = NULL WHERE mailbox = ? AND id != ?", (mailbox, folder))
-    db.execute(
-        """UPDATE folders SET mailbox = coalesce(?, mailbox), keyword = coalesce(?, keyword), was_created = 1,
-                              state = iif(state = ?, state, ?) WHERE id = ?""",
-        (mailbox, keyword, State.UNDONE, State.ACTIVE, folder),
-    )
+    query = """UPDATE folders SET mailbox = coalesce(?, mailbox), keyword = coalesce(?, keyword),
+                                  was_created = 1, state = iif(state = ?, state, ?) WHERE id = ?"""
+    db.execute(query, (mailbox, keyword, State.UNDONE, State.ACTIVE, folder))
 
 
 def unbind(db: Database, folder: int | None) -> None:

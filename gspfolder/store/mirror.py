@@ -121,20 +121,17 @@ def add_all(db: Database, mailbox: int, copies: Sequence[Summary]) -> None:
     """A copy that was here before, under its UID or an earlier UIDVALIDITY, keeps its row."""
     if not copies:
         return
-    db.executemany(
-        """INSERT INTO messages (identity) VALUES (?)
-           ON CONFLICT (identity) DO UPDATE SET dirty = 1, stage = iif(stage = 'gone', 'unfetched', stage)""",
-        ((copy.identity,) for copy in copies),
-    )
+    query = """INSERT INTO messages (identity) VALUES (?) ON CONFLICT (identity)
+               DO UPDATE SET dirty = 1, stage = iif(stage = 'gone', 'unfetched', stage)"""
+    db.executemany(query, ((copy.identity,) for copy in copies))
     query = f"""SELECT 1 FROM copies WHERE mailbox = ?1 AND uid >= ?2
                 UNION ALL SELECT 1 FROM {_WITHOUT_UID} AND mailbox = ?1"""
     if db.execute(query, (mailbox, min(copy.uid for copy in copies))).fetchone():
         copies = [copy for copy in copies if not _reuse_row(db, mailbox, copy)]
     query = """INSERT INTO copies (mailbox, uid, size, arrived, flags, message)
                SELECT ?, ?, ?, ?, ?, id FROM messages WHERE identity = ?"""
-    db.executemany(
-        query, ((mailbox, c.uid, c.size, c.arrived, " ".join(sorted(c.flags)), c.identity) for c in copies)
-    )
+    rows = ((mailbox, c.uid, c.size, c.arrived, " ".join(sorted(c.flags)), c.identity) for c in copies)
+    db.executemany(query, rows)
 
 
 def _reuse_row(db: Database, mailbox: int, copy: Summary) -> bool:
