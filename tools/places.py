@@ -68,4 +68,5 @@ def _is_another_name(name: str) -> bool:
         or len(name) < (4 if name.isascii() else 2)
     ):
         return False
-    return not (name.islower() or name.isupper() or is_ordinary(folded) or folded in given_names())
+    a_word = is_ordinary(folded) and not _is_local_name(folded)
+    return not (name.islower() or name.isupper() or a_word or folded in given_names())

@@ -136,8 +136,9 @@ def hold(one: Candidate, mode: Mode, rules: Rules, now: float) -> Hold | None:
     if reason := exclusion_reason(mail, one.flags, rules):
         return Hold(reason)
     muted = one.folder == rules.muted
-    unsure = one.doubt and SEEN not in one.flags and not (muted or one.requested)
-    doubt = Hold(f"it is unread and {one.doubt}") if unsure else None
+    until = one.arrived + NOTICE_HOLD  # doubt lasts no longer than certainty that it needs the owner
+    unsure = one.doubt and now < until and SEEN not in one.flags and not (muted or one.requested)
+    doubt = Hold(f"it is unread and {one.doubt}", until) if unsure else None
     if mode is not Mode.FOLDERS:
         return doubt  # labels and keywords hide nothing
     if FLAGGED in one.flags:
@@ -187,11 +188,8 @@ def _while_needed(one: Candidate, now: float) -> Hold | None:
 
 def _wait(one: Candidate, rules: Rules, now: float) -> Hold | None:
     wait, since = rules.waits.get(one.folder, rules.wait), one.arrived
-    if (
-        SEEN in one.flags
-        and need(replace(one, requested=False))
-        and not (one.answered or ANSWERED in one.flags)
-    ):
+    answered = one.answered or ANSWERED in one.flags
+    if SEEN in one.flags and need(replace(one, requested=False)) and not answered:
         reason, wait = "it needed you, and you opened it only recently", wait * LONG_WAIT
         since = min(one.read_at or since, now)
     elif SEEN in one.flags and one.read_at is not None:
@@ -221,10 +219,8 @@ def _has_phrase(subject: str, rules: Rules) -> bool:
 
 def _is_junk(flags: Set[str]) -> bool:
     """A message marked both as junk and as not junk is neither (RFC 9051, 2.3.2)."""
-    return "$phishing" in flags or any(
-        junk in flags and flags.isdisjoint(not_junk)
-        for junk, not_junk in (("$junk", ["$notjunk"]), ("junk", ["nonjunk", "notjunk"]))
-    )
+    marks = ("$junk", {"$notjunk"}), ("junk", {"nonjunk", "notjunk"})
+    return "$phishing" in flags or any(junk in flags and not flags & denials for junk, denials in marks)
 
 
 @lru_cache(maxsize=1000)

@@ -88,10 +88,8 @@ class Predictor:
         evidence = verdict.features(document.message, match, urgent, self.streams.settings.model_dir)
         need, attention = verdict.judge(evidence)
         if match:
-            place = self._by_stream(document, match, guess)
-            place = replace(
-                place, section=match.stream.section, kind=_kind(document.message, match), muted=match.is_muted
-            )
+            place, kind = self._by_stream(document, match, guess), _kind(document.message, match)
+            place = replace(place, section=match.stream.section, kind=kind, muted=match.is_muted)
         else:
             muted = Gesture.MUTE in self.streams.lessons.get(hash64(document.message.sender), ())
             place = replace(self._by_topic(document, guess), muted=muted)
@@ -143,9 +141,7 @@ class Predictor:
         confidence = 1.0 if section is Section.LISTS else round(match.stream.confidence, 3)
         if folder in self.model.closed:
             return Prediction(None, 0.0, reason=CLOSED)
-        return Prediction(
-            folder, confidence, reason=NO_SECTION if confidence < parameters.SURE_SECTION else ""
-        )
+        return Prediction(folder, confidence, reason=NO_SECTION * (confidence < parameters.SURE_SECTION))
 
     def _into(self, label: int, margin: float, own_list: bool = False) -> Prediction:
         if label == KEEP_IN_INBOX or label in self.model.closed:

@@ -84,12 +84,14 @@ class StreamEntry:
     def of(cls, document: Document) -> "StreamEntry":
         message, terms = document.message, document.subject.terms
         posted = document.author is Author.LIST
-        whole = posted or logits.is_from_a_project(message)
-        own_name = words(message.sender_name)
+        whole, thread = (
+            posted or logits.is_from_a_project(message),
+            (*message.references, message.message_id)[0],
+        )
+        own_name, opening = words(message.sender_name), wording.opening(message).text
         # In "UP" and "DOWN", a stop word is the news.
-        keys = [
-            t.key for t in terms if (not t.stop or t.text.isupper()) and t.text.casefold() not in own_name
-        ]
+        telling = (term for term in terms if not term.stop or term.text.isupper())
+        keys = [term.key for term in telling if term.text.casefold() not in own_name]
         return cls(
             list_hash(list_key(message, document.subject)) if whole else hash64(sender_key(message)),
             document.content_hash,
@@ -97,17 +99,15 @@ class StreamEntry:
             item(" ".join(term.key for term in terms)),
             item(f"{domain(message.sender)} {message.sender_name or message.sender}"),
             frozenset(map(item, list(dict.fromkeys(keys))[:_ITEMS])),
-            frozenset(map(item, list(dict.fromkeys(_STEMS(wording.opening(message).text[:1000])))[:_ITEMS])),
+            frozenset(map(item, list(dict.fromkeys(_STEMS(opening[:1000])))[:_ITEMS])),
             logits.scores(message),
             message.bulk,
             document.subject.reply,
             document.author,
             whole,
-            wording.troubles(wording.opening(message).text),
+            wording.troubles(opening),
             date=message.date or 0,
-            reason=item(f"{message.reason} {(*message.references, message.message_id)[0]}")
-            if message.reason
-            else 0,
+            reason=item(f"{message.reason} {thread}") if message.reason else 0,
             legible=wording.is_legible(message),
             answered=Sign.ANSWERED in message.signs,
             lines=frozenset(() if whole else _remembered_lines(message)),
@@ -233,9 +233,7 @@ class Match:
         template = self.template or Template([self.entry])
         same = [one for one in template.entries if one.wording == self.entry.wording]
         alike = (
-            Template(same or [self.entry])
-            if not self.source.has_slots(template, template.entries)
-            else template
+            template if self.source.has_slots(template, template.entries) else Template(same or [self.entry])
         )
         scores = (alike.scores + self.entry.scores)[wording.KINDS] / 2
         is_notice = not (self.stream.section.is_broadcast or self.entry.whole)
@@ -272,10 +270,9 @@ class Source:
 
     def gestures(self, entries: Iterable[StreamEntry], *sorts: Gesture) -> list[tuple[Gesture, StreamEntry]]:
         """What the owner did with these messages, the latest last."""
-        taught = (
-            (self.lessons[one.content_hash], one) for one in entries if one.content_hash in self.lessons
-        )
-        return [(did, one) for (_, did), one in sorted(taught, key=lambda pair: pair[0]) if did in sorts]
+        taught = [one for one in entries if one.content_hash in self.lessons]
+        taught.sort(key=lambda one: self.lessons[one.content_hash])
+        return [(did, one) for one in taught if (did := self.lessons[one.content_hash][1]) in sorts]
 
     @cached_property
     def line_counts(self) -> Counter[int]:
@@ -434,11 +431,10 @@ class StreamTable:
             in_doubt = not entry.legible or best - second < parameters.SURE_LEAD
             in_doubt |= abs(entry.scores[wording.KINDS].max() - parameters.KIND_SCORE) < parameters.SURE_KIND
             in_doubt &= not entry.whole
+            unread = entry.wording not in known and len(known) < parameters.ENCODED_WORDINGS
             if entry.content_hash in before:
                 entry.scores = before[entry.content_hash].scores
-            elif is_urgent or (
-                in_doubt and entry.wording not in known and len(known) < parameters.ENCODED_WORDINGS
-            ):
+            elif is_urgent or (in_doubt and unread):
                 entry.scores = logits.scores(message, model)
                 known.setdefault(entry.wording, entry)
             elif in_doubt and entry.wording in known:

@@ -66,7 +66,8 @@ def features(message: Message, match: Match | None, urgent: bool, model: Path | 
         found["project"], found["watching"] = 1, bool(WATCHING_REASONS.search(message.reason))
         found["comment"] = float(entry.legible and entry.scores[wording.PERSON] > parameters.WORDING_NEUTRAL)
         if message.handle and any(one.reason == entry.reason and one.date < entry.date for one in others):
-            found["personal reason"] = 0  # it is repeated for the rest of the thread; the handle tells more
+            # The reason is repeated on every comment in the thread. The handle tells more.
+            found["personal reason"], found["comment"] = 0, 1
     else:
         found["unsubscribe header"] = message.bulk
         found["broadcast"] = match.stream.probabilities[wording.BROADCASTS].sum()
@@ -95,9 +96,8 @@ def _of_news(message: Message, match: Match, alike: Template, model: Path | None
     if len(news) == len(entry.lines):
         return found | {"other text": alike.regularity}
     # Where texts vary anyway, a line that has come a few times is a footer that rotates.
-    fresh = [
-        news[key] for key in news if alike.regularity > 0.5 or match.source.line_counts[key] < _SEEN_OFTEN
-    ]
+    counts = match.source.line_counts
+    fresh = [news[key] for key in news if alike.regularity > 0.5 or counts[key] < _SEEN_OFTEN]
     found["question"] = any(_QUESTION.search(line) and line not in message.subject for line in fresh)
     if fresh and entry.legible and (asks := logits.of_news(fresh, model)) > 0:
         found["news"] = max(asks - entry.scores[wording.ACTION], 0)

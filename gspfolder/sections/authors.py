@@ -69,9 +69,8 @@ class Authors:
             evidence += parameters.FOOTER_EVIDENCE * wording.opening(message).has_footer
             evidence += parameters.TRACKING_EVIDENCE * logits.has_a_tracking_number(message)
             if evidence + parameters.MAX_IMPERSONAL > 0 and (model or wording.is_legible(message)):
-                personal = logits.of_wording(message, None if wording.is_legible(message) else model)[
-                    wording.PERSON
-                ]
+                reader = None if wording.is_legible(message) else model
+                personal = logits.of_wording(message, reader)[wording.PERSON]
                 evidence += min(parameters.WORDING_NEUTRAL - personal, parameters.MAX_IMPERSONAL)
         return Author.MACHINE if evidence > 0 else Author.PERSON
 

@@ -61,9 +61,8 @@ def of_wording(message: Message, model: Path | None) -> Scores:
 def of_news(lines: Sequence[str], model: Path | None) -> float:
     """How much these lines ask for action. Only so much can be read: the likeliest, or else the last."""
     ranked = sorted(lines, key=lambda line: wording.score(Message(text=line))[wording.ACTION])
-    return float(
-        of_wording(Message(text=" ".join(sorted(ranked[-3:], key=lines.index))), model)[wording.ACTION]
-    )
+    text = " ".join(sorted(ranked[-3:], key=lines.index))
+    return float(of_wording(Message(text=text), model)[wording.ACTION])
 
 
 def unit(vectors: Any) -> Any:

@@ -127,9 +127,8 @@ def word_features(field: str, word: str) -> dict[int, float]:
     # The shipped weights were fitted to these values.
     found = {f"{field} {plain}": 0.4, f"{kind} word {plain}": 0.6}
     found |= {f"{kind} {gram}": 1.4 / sqrt(len(grams)) for gram in grams}
-    found |= {
-        f"{at} concept {name}": value for name in _concepts(plain) for at, value in ((field, 0.6), (kind, 1))
-    }
+    for name in _concepts(plain):
+        found |= {f"{field} concept {name}": 0.6, f"{kind} concept {name}": 1}
     return {zlib.crc32(name.encode()): value for name, value in found.items()}
 
 

@@ -53,9 +53,8 @@ def _verified(source: Path) -> Path:
     for name, expected in SHA256.items():
         with (source / name).open("rb") as file:
             if hashlib.file_digest(file, "sha256").hexdigest() != expected:
-                raise GspfolderError(
-                    f"{source / name} is cut off or altered; fetch {REPOSITORY} again, at {REVISION}."
-                )
+                fix = f"fetch {REPOSITORY} again, at {REVISION}"
+                raise GspfolderError(f"{source / name} is cut off or altered; {fix}.")
     return source
 
 
@@ -71,13 +70,8 @@ def _convert(source: Path, target: Path) -> None:
         """The weight and the bias of these layers, stacked."""
         return [np.concatenate([weights[f"{name}.{part}"] for name in names]) for part in ("weight", "bias")]
 
-    encoder = specs.TransformerEncoderSpec(
-        num_layers=12,
-        num_heads=12,
-        pre_norm=False,
-        activation=specs.Activation.GELU,
-        layernorm_embedding=True,
-    )
+    as_in_bert = {"pre_norm": False, "activation": specs.Activation.GELU, "layernorm_embedding": True}
+    encoder = specs.TransformerEncoderSpec(num_layers=12, num_heads=12, **as_in_bert)
     encoder.scale_embeddings = False
     encoder.embeddings[0].weight = weights.pop("embeddings.word_embeddings.weight")
     # Every token is of the first type, so that type's vector can be added to the positions' once.

@@ -1,16 +1,19 @@
 """Finds what the folders of the owner's making are for, and marks the mail that they ask for."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
+from functools import cache
 from sqlite3 import Row
 
 from gspfolder.account.context import CycleContext
 from gspfolder.filing.folders import Folder, Origin, Purpose, State
-from gspfolder.filing.matters import Letter, Matter, template
-from gspfolder.filing.requests import Name, purpose
+from gspfolder.filing.requests import purpose
+from gspfolder.matters.cases import Letter, Mail, template
+from gspfolder.matters.matter import Matter
+from gspfolder.matters.names import Name
 from gspfolder.sections import Kind, Section
 from gspfolder.store import filing_states, folders, messages, requests
 
-NEWEST = 20_000  # messages that are searched for a matter
+NEWEST, RECENT = 20_000, 1_500  # messages that are searched for a matter at first, and when new mail comes
 DUMPED = 8  # messages that were tidied into a folder, from which its name is not asked
 
 
@@ -21,26 +24,54 @@ def follow_requests(context: CycleContext) -> None:
     new = requests.waiting(db, state.requests_followed)
     with db:
         requests.withdraw(db)
+        searching = (f for f in asking if f.purpose is Purpose.MATTER or f.asks or f.asked_as != f.name)
+        own = [row for folder in searching for row in requests.of_folder(db, folder.id)[-NEWEST:]]
+        newest = cache(lambda most: _Search(context, own + requests.newest(db, most)))
         for folder in asking:
             inside = requests.of_folder(db, folder.id)
             gathered = any(row["folder"] == folder.id and row["untouched"] for row in inside)
+            name = Name.of(folder.asked_as or "")
             if folder.asks or (folder.asked_as != folder.name and not gathered):
                 context.progress("Gathering", 0, 0)
-                _understand(context, folder, inside, gathered)
-            elif new and folder.purpose is not Purpose.NOTHING:
-                _offer(context, folder, inside, new)
+                _understand(context, folder, inside, gathered, newest)
+            elif folder.purpose is Purpose.KIND:
+                _take(context, folder.id, _of_kind(context, folder, name, new), gathers=False)
+            elif folder.purpose is Purpose.MATTER and any(row["section"] != Section.LISTS for row in new):
+                search = newest(min(RECENT + len(new), NEWEST))
+                _take(context, folder.id, search.wanted(search.matter(name, folder), inside), gathers=False)
         state.requests_followed = max((row["id"] for row in new), default=state.requests_followed)
 
 
-def _understand(context: CycleContext, folder: Folder, inside: list[Row], gathered: bool) -> None:
+class _Search:
+    """The newest mail and that in the folders for matters, read once for all of those folders."""
+
+    def __init__(self, context: CycleContext, rows: list[Row]) -> None:
+        self.rows = {row["id"]: row for row in rows}
+        self.mail = Mail(_letters(context, self.rows.values()))
+
+    def among(self, rows: Iterable[Row]) -> list[Letter]:
+        keys = {row["id"] for row in rows}
+        return [one for one in self.mail.letters if one.key in keys]
+
+    def matter(self, name: Name, folder: Folder) -> Matter:
+        refused = self.among(row for row in self.rows.values() if row["not_folder"] == folder.id)
+        return Matter(name, self.mail, refused)
+
+    def wanted(self, matter: Matter, inside: list[Row]) -> list[Row]:
+        placed = self.among(row for row in inside if row["label_source"])
+        gathered = self.among(row for row in inside if not row["label_source"])
+        return [self.rows[one.key] for one in matter.letters(placed, gathered)]
+
+
+def _understand(
+    context: CycleContext, folder: Folder, inside: list[Row], gathered: bool, newest: Callable[[int], _Search]
+) -> None:
     db, state = context.db, context.state
     written = folder.asked_as if gathered and folder.asked_as else folder.name
-    name, rows = Name.of(written), requests.newest(db, NEWEST)
-    letters = list(_letters(context, rows, folder))
-    matter = Matter(name.words, name.year, letters)
-    keys = {row["id"] for row in inside if row["label_source"]}
-    placed = [one for one in letters if one.key in keys]
-    found = purpose(name, placed, matter, gathered and folder.purpose is Purpose.MATTER)
+    name = Name.of(written)
+    search = newest(NEWEST if name.words else 0)
+    matter, placed = search.matter(name, folder), [row for row in inside if row["label_source"]]
+    found = purpose(search.among(placed), matter, gathered and folder.purpose is Purpose.MATTER)
     tidied = sum(row["pinned"] and not row["label_source"] for row in inside)
     if found is Purpose.MATTER and tidied >= DUMPED and state.first_sort_done:
         found = Purpose.NOTHING
@@ -50,25 +81,9 @@ def _understand(context: CycleContext, folder: Folder, inside: list[Row], gather
     # After a lost store the folder only seems new, and old mail may be where the owner put it.
     gathers = state.first_sort_done or not state.was_sorted_before
     if found is Purpose.MATTER:
-        wanted = {one.key for one in matter.mail(placed)}
-        _take(context, folder.id, [row for row in rows if row["id"] in wanted], gathers)
+        _take(context, folder.id, search.wanted(matter, inside if gathered else placed), gathers)
     elif found is Purpose.KIND:
-        _take(context, folder.id, list(_of_kind(context, folder, name, requests.newest(db, -1))), gathers)
-
-
-def _offer(context: CycleContext, folder: Folder, inside: list[Row], new: list[Row]) -> None:
-    db, name = context.db, Name.of(folder.asked_as or "")
-    if folder.purpose is Purpose.KIND:
-        _take(context, folder.id, list(_of_kind(context, folder, name, new)), gathers=False)
-        return
-    own = list(_letters(context, inside, folder))
-    clues = {clue for one in own for clue in (*one.links, one.mail.sender)}
-    named = (Matter(name.words, name.year, [one]) for one in _letters(context, new, folder))
-    if any(alone.mail(()) or clues & {*alone.letters[0].links, *alone.by_sender} for alone in named):
-        letters = list(_letters(context, rows := requests.newest(db, NEWEST), folder))
-        keys, matter = {one.key for one in own}, Matter(name.words, name.year, letters)
-        wanted = {one.key for one in matter.mail([one for one in letters if one.key in keys])}
-        _take(context, folder.id, [row for row in rows if row["id"] in wanted], gathers=False)
+        _take(context, folder.id, _of_kind(context, folder, name, requests.newest(db, -1)), gathers)
 
 
 def _of_kind(context: CycleContext, folder: Folder, name: Name, rows: list[Row]) -> Iterator[Row]:
@@ -82,11 +97,11 @@ def _of_kind(context: CycleContext, folder: Folder, name: Name, rows: list[Row])
     refused = requests.senders_taken_out(context.db, folder.id)
     for row in rows:
         fits = like(row) in added or (row["kind"] == name.kind and row["sender"] not in refused)
-        if fits and (not name.year or any(one.year == name.year for one in _letters(context, [row], folder))):
+        if fits and (not name.year or any(one.sent.year == name.year for one in _letters(context, [row]))):
             yield row
 
 
-def _take(context: CycleContext, key: int, rows: list[Row], gathers: bool) -> None:
+def _take(context: CycleContext, key: int, rows: Iterable[Row], gathers: bool) -> None:
     """Mail goes to the folder that asks for it most narrowly. Only gathering takes old or filed mail."""
     every = folders.load(context.db)
     for row in rows:
@@ -105,10 +120,10 @@ def _rank(folder: Folder | None) -> int:
     return 3 if folder.purpose or folder.origin is Origin.OWN or folder.outside else 0
 
 
-def _letters(context: CycleContext, rows: list[Row], folder: Folder) -> Iterator[Letter]:
-    """Without forged mail, and without what the owner has taken out of the folder."""
+def _letters(context: CycleContext, rows: Iterable[Row]) -> Iterator[Letter]:
+    """Without forged mail."""
     for row in rows:
         mail = messages.text(context.db, row["id"])
-        if mail and not mail.dmarc_failed and row["not_folder"] != folder.id:
+        if mail and not mail.dmarc_failed:
             section, kind = row["section"] and Section(row["section"]), row["kind"] and Kind(row["kind"])
             yield Letter(row["id"], mail, section, kind)

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import pytest
 
-from gspfolder.filing.requests import Name
+from gspfolder.matters.names import Name
 from gspfolder.sections import Kind
 from tests import letters
 from tests.household import Household

@@ -1,0 +1,188 @@
+"""Grows a matter case by case. A logistic regression weighs what ties a case to its name and to its mail.
+
+tools/fit_matters.py fits the weights. To add evidence, add a feature here and refit.
+"""
+
+import json
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Sequence
+from functools import cache
+from importlib.resources import files
+from math import exp, log, log1p
+
+from gspfolder.matters.cases import FEW, Case, Letter, Mail
+from gspfolder.matters.names import Name
+from gspfolder.matters.spellings import Word, spellings
+
+WEIGHTS_FILE = "weights.json"
+MOST_NAMING, MOST_SHARE = 40, 0.015  # a word is rare in up to so many cases, or this share of the mail
+SURE, LIKELY = 0.75, 0.65  # the probabilities from which a case draws others in, and is taken
+ENOUGH, PER_LETTER = 0.8, 0.05  # the support that a name alone must find; what a letter adds, up to eight
+MOST_CASES, TRIES = 40, 4  # that draw others in; that are tried as the first
+SEASON, SLACK = 75, 40  # days that count as near; days around a trip, in which its word is enough
+REGULAR = 5  # messages, from which a sender has a stream
+
+Evidence = defaultdict[Case, defaultdict[str, float]]
+
+
+@cache
+def weights() -> dict[str, float]:
+    return dict(json.loads(files(__package__).joinpath(WEIGHTS_FILE).read_bytes()))
+
+
+class Matter:
+    def __init__(self, name: Name, mail: Mail, refused: Iterable[Letter] = ()) -> None:
+        """The owner has taken the `refused` letters out of the folder."""
+        self.name, self.mail, self._refused = name, mail, mail.cases_of(refused)
+        self.most = max(MOST_NAMING, MOST_SHARE * len(mail.letters))
+        self.words: list[Word] = []  # the rare ones
+        self._named: Evidence = defaultdict(lambda: defaultdict(float))
+        self._headed: list[Case] = []  # a name of one word is in their subject
+        self._signed: set[Letter] = set()  # broadcasts of a sender who has that name
+        for alternatives in (parts := spellings(name.words)):
+            having = set().union(*(self._look_for(word, alone=len(parts) == 1) for word in alternatives))
+            for its in map(self._named.__getitem__, having):
+                its["share of the name"] += 1 / len(parts)
+                its["whole name"] = len(parts) > 1 and its["share of the name"] > 0.99
+        self.naming = {one for case in self._named for one in case.letters} | self._signed
+
+    def _look_for(self, word: Word, alone: bool) -> list[Case]:
+        cases = [case for case in self.mail.cases if word.pattern.search(case.text)]
+        signed = {one for one in self.mail.broadcasts if word.pattern.fullmatch(one.mail.sender_name)}
+        if len(cases) + len(signed) > self.most:
+            return []
+        self.words.append(word)
+        cases = list(filter(self._is_of_its_time, cases))
+        self._signed |= signed if alone else set()
+        rare, is_place = word.weight / (1 + (len(cases) / 25) ** 2), word.sort in ("place", "town")
+        for case in cases:
+            near = sum(abs(other.first - case.first) < SEASON for other in cases)
+            headed, its = bool(word.pattern.search(case.subjects)), self._named[case]
+            found: dict[str, float] = {"word": 1, "remark": case.is_personal and not headed, word.sort: 1}
+            found["destination"] = is_place and case.is_travel
+            found["word of the season"] = near / (len(cases) + 1)
+            found["thing's letters"] = 0 if is_place else log(len(case.letters))
+            its |= {name: max(its[name], rare * value) for name, value in found.items()}
+            meant = case.is_personal if word.sort == "thing" else word.sort != "town" and not case.is_mailing
+            if alone and headed and meant and case not in self._refused:
+                self._headed.append(case)
+        return cases
+
+    def names_its_stream(self, one: Letter) -> bool:
+        """Whether the word is in most of what a machine sends, as its own name is."""
+        mail = {other for other in self.mail.letters if other.mail.sender == one.mail.sender}
+        return bool(one.section) and len(mail) >= REGULAR and 3 * len(self.naming & mail) > 2 * len(mail)
+
+    def may_begin_with(self, one: Letter) -> bool:
+        """Whether it is a person's or a booking, or has a reference that other mail or the name bears out."""
+        if not (case := self.mail.case_of.get(one)):
+            return False
+        ordered = case.has_code and any(word.sort == "thing" for word in self.words)
+        return case.is_personal or case.is_travel or len(case.letters) > 1 or ordered
+
+    def letters(self, placed: Iterable[Letter] = (), gathered: Iterable[Letter] = ()) -> set[Letter]:
+        """From what the owner has placed or, if that leads nowhere, from the name. What was gathered before
+        says which of the name's cases is meant, and is no evidence for more."""
+        start, before = self.mail.cases_of(placed), self.mail.cases_of(gathered)
+        core = self._grown(start) if start else []
+        if sum(len(case.letters) for case in core) < FEW and (named := self._by_name_alone(start, before)):
+            core = self._grown(list(dict.fromkeys(core + named)))
+        likely = [case for case, p in self._probabilities(core).items() if core and p >= LIKELY]
+        trip = [one.toordinal() for case in core if case.is_travel for one in case.dates]
+        headed = (c for c in self._headed if not trip or min(trip) - SLACK < c.first < max(trip) + SLACK)
+        return {one for case in (*core, *likely, *headed, *before) for one in case.letters} | self._signed
+
+    def _by_name_alone(self, start: list[Case], before: list[Case]) -> list[Case]:
+        """Grows each of the likeliest cases, and takes what has the most support."""
+        alone = self._probabilities([])
+
+        def support(cases: list[Case]) -> float:
+            size = sum(len(case.letters) for case in cases)
+            return sum(alone.get(case, 0) for case in cases) + PER_LETTER * min(size - 1, 8)
+
+        timely = [case for case in alone if all(abs(case.first - one.first) < SEASON for one in start)]
+        tries = sorted([case for case in before if case in alone] or timely, key=alone.__getitem__)
+        best = max((self._grown([case]) for case in tries[-TRIES:]), key=support, default=[])
+        if best[1:] and self._probabilities(best[1:]).get(best[0], 0) < LIKELY / 2:
+            best = best[1:]  # a passing remark has led to them
+        return best if support(best) >= ENOUGH else []
+
+    def _grown(self, cases: list[Case]) -> list[Case]:
+        while len(cases) < MOST_CASES and (found := self._probabilities(cases)):
+            if found[best := max(found, key=found.__getitem__)] < SURE:
+                break
+            cases = [*cases, best]
+        return cases
+
+    def _probabilities(self, cases: Sequence[Case]) -> dict[Case, float]:
+        evidence, weight = self.evidence(cases), weights()
+        logits = (sum(weight[name] * value for name, value in its.items()) for its in evidence.values())
+        return {case: 1 / (1 + exp(min(-logit, 50))) for case, logit in zip(evidence, logits, strict=True)}
+
+    def evidence(self, cases: Sequence[Case]) -> dict[Case, defaultdict[str, float]]:
+        """The features of each other case that anything ties to the name or to these cases."""
+        found: Evidence = defaultdict(lambda: defaultdict(float))
+        found |= {case: named.copy() for case, named in self._named.items()}
+        self._by_names(cases, found)
+        self._by_senders(cases, found)
+        away = self._by_days(cases, found)
+        span = away.union(*((case.first, case.last) for case in cases))
+        for case, its in found.items():
+            if cases:
+                its["gap"] = log1p(max(min(span) - case.last, case.first - max(span), 0) / 15)
+                its["trip"], its["gap to the trip"] = bool(away), bool(away) * its["gap"]
+                its["another order"] = case.is_order and any(one.is_order for one in cases)
+            its["bias"], its["names"] = 1, log1p(2 * its["names"])
+            its["routine"], its["mailing"] = case.is_routine, case.is_mailing
+            its["busy sender"] = log(len(self.mail.by_sender[case.sender]))
+        others = (case for case in found.keys() - {*cases, *self._refused} if len(case.letters) <= self.most)
+        return {case: found[case] for case in sorted(others, key=lambda case: case.letters[0].key)}
+
+    def _by_names(self, cases: Collection[Case], found: Evidence) -> None:
+        """Rare names that they share, such as a firm's or a product's, other than the folder's own."""
+        for stem, size in Counter(stem for case in cases for stem in case.stems).items():
+            having = self.mail.by_name.get(stem, [])
+            if size < len(having) <= 4 * size + 8 and not any(w.pattern.match(stem) for w in self.words):
+                senders = {case.sender for case in having if case in cases}
+                for case in having:
+                    if senders != {case.sender} or (case.is_personal and stem not in case.signature):
+                        found[case]["names"] += (size / len(having)) ** 2
+                        found[case]["best name"] = max(found[case]["best name"], size / len(having))
+
+    def _by_senders(self, cases: Collection[Case], found: Evidence) -> None:
+        """Whoever first wrote about this matter, such as a builder or a hotel, likely goes on about it."""
+        for sender in sorted({one.mail.sender for case in cases for one in case.letters}):
+            first, *_ = sent = self.mail.by_sender[sender]
+            for case in sent:
+                if all(one.section for one in case.letters):
+                    found[case]["same machine"], found[case]["its own reference"] = 1, len(case.letters) > 1
+                    found[case]["rare machine"] = first in cases and len(sent) <= FEW
+                elif first in cases:
+                    found[case]["newcomer"], found[case]["firm"] = 1, first.is_a_firms
+                    found[case]["short-lived"] = 1 / (1 + ((sent[-1].last - first.first) / 2 / SEASON) ** 2)
+
+    def _by_days(self, cases: Collection[Case], found: Evidence) -> set[int]:
+        """Returns the days of their journeys, with one before and after."""
+        stays = [case.stay for case in cases if case.stay and not case.is_order]
+        journeys = [case.stay for case in cases if case.stay and case.is_travel]
+        away = {day for stay in journeys for day in range(stay.start - 1, stay.stop + 1)}
+        ends = {day + slack for stay in stays for day in (stay[0], stay[-1]) for slack in (-1, 0, 1)}
+        for case, its in found.items():
+            its["another journey"] = bool(away and case.is_travel and case.stay)
+        for case in {case for day in away | ends for case in self.mail.by_day.get(day, ())}:
+            stay, days = case.stay, case.days & away
+            same_ends = len(stay) > 1 and ends.issuperset((stay[0], stay[-1]))
+            if case.is_travel and (days or any(other[0] in stay for other in stays)):
+                found[case] |= {"another journey": 0, "same ends": same_ends}
+                found[case]["same journey" if away.issuperset(stay) else "near journey"] = 1
+            elif days:
+                found[case] |= {"same ends": same_ends, "person's day": case.is_personal}
+                found[case]["stranger's day"] = len(self.mail.by_sender[case.sender]) <= FEW + 1
+                found[case]["planned"] = min(max(min(days) - case.first, 0) / 30, 1)
+        return away
+
+    def _is_of_its_time(self, case: Case) -> bool:
+        """Whether it is of the year in the name and, if it is a booking, of the month."""
+        year, month = self.name.year, self.name.month
+        in_year = year in (None, *(one.year for one in case.dates)) or str(year) in case.text
+        return in_year and (not case.is_travel or month in (None, *(one.month for one in case.dates)))

@@ -1,0 +1,81 @@
+"""The words of a folder's name, as mail in any language may write them."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache, lru_cache
+from importlib.resources import files
+from typing import NamedTuple
+
+from gspfolder.text import lexicon
+from gspfolder.text.tokens import is_unspaced, unaccented
+
+COMMON_ZIPF = 5.2  # from which a word names no matter: "money", "school"
+PROPER_ZIPF = 3.5  # below which a word is most likely a name
+GIVEN_NAME = 0.4  # the weight of one, as in "Anna's wedding"
+SHORT = 5  # letters; such a word resembles many others
+
+
+class Word(NamedTuple):
+    pattern: re.Pattern[str]
+    sort: str  # "place", "town" (in the region that is named), "thing" (in the glossary), "proper" or "other"
+    weight: float = 1
+
+
+class Entry(NamedTuple):
+    names: list[str]  # of a thing or a region, in many languages
+    towns: list[str]
+
+
+@lru_cache(maxsize=100)
+def spellings(name: Sequence[str]) -> list[list[Word]]:
+    """For each word that tells anything, or for all of them together if they name one thing."""
+    parts = list(map(unaccented, name))
+    whole = ("" if all(map(is_unspaced, parts)) else " ").join(parts)
+    known = lexicon.place_names(whole) or any(whole in entry.names for entry in _glossary())
+    return [found for word in ([whole] if known else parts) if (found := list(_spellings(word)))]
+
+
+def _spellings(word: str) -> Iterator[Word]:
+    own, zipf = _any_of([word]), lexicon.zipf(word)
+    entries, city = [entry for entry in _glossary() if word in entry.names], lexicon.place_names(word)
+    if len(word) >= SHORT and not (entries or city):
+        entries = [entry for entry in _glossary() if _is_a_form(word, own, entry)]
+    names = [name for entry in entries for name in entry.names]
+    if towns := [town for entry in entries for town in entry.towns]:
+        yield from (Word(_any_of([word, *names], True), "place"), Word(_any_of(towns, True), "town"))
+    elif entries:
+        yield from (Word(own, "thing"), Word(_any_of(names), "thing"))
+    elif city:
+        yield Word(_any_of(city, True), "place")
+    elif zipf < COMMON_ZIPF:
+        weight = min(1, COMMON_ZIPF + 0.3 - zipf) * (GIVEN_NAME if word in lexicon.given_names() else 1)
+        yield Word(own, "proper" if zipf < PROPER_ZIPF else "other", weight)
+
+
+def _is_a_form(word: str, inflected: re.Pattern[str], entry: Entry) -> bool:
+    """Whether it is one of the names inflected, or a compound that ends in a thing's."""
+    if any(len(name) < len(word) + 2 and inflected.fullmatch(name) for name in entry.names):
+        return True
+    return not entry.towns and word.endswith(tuple(name for name in entry.names if len(name) >= SHORT))
+
+
+def _any_of(names: Iterable[str], are_places: bool = False) -> re.Pattern[str]:
+    """With any short ending. A place may be in "to Split", but is not in "Split the bill"."""
+    spaced, unspaced = [], []
+    for name in names:
+        if is_unspaced(name):
+            unspaced.append(name)
+        elif are_places and lexicon.is_ordinary(name):
+            spaced.append(rf"(?<=\w )(?-i:{re.escape(name.title())})")
+        elif len(name) <= SHORT:
+            spaced.append(re.escape(name) + r"(?:[aeiuy]|[ei]?[nst]|ie|ing|[^\W\da-z]{1,3})?")
+        else:
+            spaced.append(re.escape(re.sub("[aeiouyаеиоыя]{1,2}$|(?<=.{6})e?[ns]$", "", name)) + r"\w{0,3}")
+    return re.compile("|".join([rf"\b(?:{'|'.join(spaced) or '(?!)'})\b", *unspaced]), re.I)
+
+
+@cache
+def _glossary() -> list[Entry]:
+    lines = unaccented(files(__package__).joinpath("glossary.txt").read_text("utf-8")).splitlines()[1:]
+    halves = (line.partition(" > ")[::2] for line in lines)
+    return [Entry(*([one.replace("_", " ") for one in half.split()] for half in both)) for both in halves]
