@@ -103,7 +103,9 @@ MESSAGES_PER_DIMENSION = 4
 SVD_ITERATIONS = 2  # of the randomized SVD
 TIME_WEIGHT, TIME_SCALE = 0.3, 100  # mail is less alike by up to this share, as these days pass between it
 SEED_COHESION = 0.7  # the mean cosine within a GSP group that starts as one cluster
-THREAD_DAMPING = 0.2  # the power by which a long thread counts less than its messages
+THREAD_DAMPING = (
+    0.2  # the power by which a long thread counts less than its messages; twice this in little mail
+)
 LOOSEST_CUT, TIGHTEST_CUT, CUTS = 0.11, 0.7, 22  # the similarities at which the dendrogram may be cut
 MIN_COHESION = 0.016  # a branch's similarity times its words' cosine, from which it is a cluster
 COHESION_FLOOR = 0.02  # added to the words' cosine

@@ -83,12 +83,12 @@ def fit(some: list[Sample]) -> dict[str, float]:
 
 
 def gathered(wanted: set[Letter], steps: list[matter.Matter], with_one: bool) -> set[Letter]:
-    """Only the first step gathers earlier machine mail. People's mail waits in the inbox."""
+    """Earlier machine mail is gathered only once. People's mail waits in the inbox."""
     placed = {min(wanted, key=lambda one: one.key)} if with_one else set()
     found, earlier = set(placed), set()
     for seen in steps:
         found |= seen.letters(placed, found - placed) - earlier
-        earlier = {one for one in seen.mail.letters if one.section}
+        earlier = {one for one in seen.mail.letters if found and one.section}
     return found
 
 

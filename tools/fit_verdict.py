@@ -35,7 +35,7 @@ from tools import fit_wording
 from tools.senders import Maker, Sender
 
 SENDERS = 2_000  # in each half
-HIDDEN_COST = 5
+HIDDEN_COST = 6
 SOFTNESS = 0.3  # logits
 C = 10
 Evidence = tuple[list[dict[str, float]], np.ndarray, np.ndarray]  # the features, the truth, the weights

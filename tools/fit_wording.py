@@ -2,6 +2,8 @@
 model's vectors. tools/fit_verdict.py runs this.
 
 The examples in tools/sections are model-written and model-labelled, and name only made-up organisations.
+households.tsv has the distinct notices and broadcasts of the mailboxes in tools/mailboxes; its language is
+"und" for all but the built-in ones.
 """
 
 import csv

@@ -110,7 +110,9 @@ def agglomerate(
     documents = corpus.at(rows)
     thread = threads(documents, repeats=True)
     # A long thread says one thing many times, and would take up dimensions for it.
-    damped = sparse.diags(np.bincount(thread)[thread] ** -parameters.THREAD_DAMPING, dtype=np.float32)
+    scarce = len(rows) < parameters.DIMENSIONS * parameters.MESSAGES_PER_DIMENSION
+    damping = parameters.THREAD_DAMPING * (1 + scarce)
+    damped = sparse.diags(np.bincount(thread)[thread] ** -damping, dtype=np.float32)
     vectors = corpus.vectorizer.reweighted(corpus.vectors[rows], parameters.CLUSTERING_WEIGHTS)
     points = _embedded(damped @ vectors, settings.seed)
     progress("Clustering", 1, 3)
@@ -134,7 +136,7 @@ def agglomerate(
     similarity[apart] *= parameters.LOOSEST_CUT / 2
     similarity[:, apart] = similarity[apart].T
     progress("Clustering", 2, 3)
-    merges = average_link(similarity, np.bincount(leaves) ** (1 - parameters.THREAD_DAMPING))
+    merges = average_link(similarity, np.bincount(leaves) ** (1 - damping))
     return Dendrogram(rows, leaves, merges, centroids, corpus.words)
 
 

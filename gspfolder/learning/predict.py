@@ -32,7 +32,7 @@ from gspfolder.learning.types import (
     Prediction,
 )
 from gspfolder.mail.message import Message
-from gspfolder.sections import Kind, Section, wording
+from gspfolder.sections import Section
 from gspfolder.sections.authors import Author
 from gspfolder.settings import Settings
 from gspfolder.text.hashes import hash64
@@ -88,8 +88,8 @@ class Predictor:
         evidence = verdict.features(document.message, match, urgent, self.streams.settings.model_dir)
         need, attention = verdict.judge(evidence)
         if match:
-            place, kind = self._by_stream(document, match, guess), _kind(document.message, match)
-            place = replace(place, section=match.stream.section, kind=kind, muted=match.is_muted)
+            place = self._by_stream(document, match, guess)
+            place = replace(place, section=match.stream.section, kind=match.kind, muted=match.is_muted)
         else:
             muted = Gesture.MUTE in self.streams.lessons.get(hash64(document.message.sender), ())
             place = replace(self._by_topic(document, guess), muted=muted)
@@ -163,10 +163,3 @@ class Predictor:
 
 def _confidence(margin: float) -> float:
     return round(1 / (1 + exp(min(-parameters.CONFIDENCE_SLOPE * margin, 50))), 3)
-
-
-def _kind(message: Message, match: Match) -> Kind | None:
-    """A bank's notice of a card payment reads much like a receipt, and is none."""
-    banks = wording.speaks_of(message.subject, {"card", "statement", "balance"})
-    billed = wording.speaks_of(message.subject, {"invoice", "receipt", "due", "overdue"})
-    return None if match.kind is Kind.INVOICE and banks and not billed else match.kind

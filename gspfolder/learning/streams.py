@@ -84,10 +84,8 @@ class StreamEntry:
     def of(cls, document: Document) -> "StreamEntry":
         message, terms = document.message, document.subject.terms
         posted = document.author is Author.LIST
-        whole, thread = (
-            posted or logits.is_from_a_project(message),
-            (*message.references, message.message_id)[0],
-        )
+        whole = posted or logits.is_from_a_project(message)
+        thread = (*message.references, message.message_id)[0]
         own_name, opening = words(message.sender_name), wording.opening(message).text
         # In "UP" and "DOWN", a stop word is the news.
         telling = (term for term in terms if not term.stop or term.text.isupper())
@@ -232,9 +230,8 @@ class Match:
         """By its template, if that fills in slots or has its wording."""
         template = self.template or Template([self.entry])
         same = [one for one in template.entries if one.wording == self.entry.wording]
-        alike = (
-            template if self.source.has_slots(template, template.entries) else Template(same or [self.entry])
-        )
+        slots = self.source.has_slots(template, template.entries)
+        alike = template if slots else Template(same or [self.entry])
         scores = (alike.scores + self.entry.scores)[wording.KINDS] / 2
         is_notice = not (self.stream.section.is_broadcast or self.entry.whole)
         return list(Kind)[scores.argmax()] if is_notice and scores.max() > parameters.KIND_SCORE else None

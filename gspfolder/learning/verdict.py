@@ -10,7 +10,7 @@ from math import exp, log
 from pathlib import Path
 
 from gspfolder import parameters
-from gspfolder.learning.streams import Match, Template
+from gspfolder.learning.streams import Match, Stream, Template
 from gspfolder.learning.types import Attention, Gesture
 from gspfolder.mail.headers import PERSONAL_REASONS, WATCHING_REASONS
 from gspfolder.mail.message import Message, Sign
@@ -19,13 +19,12 @@ from gspfolder.sections.authors import Author
 from gspfolder.text.tokens import words
 
 _HANDLE = re.compile(r"(?<![\w.])@([\w.-]{3,40})")
-_MONTH = 28  # days, so that a monthly bill is never frequent
 _SEEN_OFTEN = 3
 _QUESTION = re.compile(r"[?\uff1f\u061f]")
 _SOUND = (".mp3", ".wav", ".m4a", ".ogg", ".amr", ".gsm")
 _TEAMS = {"support", "help", "info", "contact", "hello", "office", "order", "booking", "accounting"}
 _REASONS = {  # with the features that give each; the first is the default
-    Attention.ACTION: ("wording", "words alone", "news"),
+    Attention.ACTION: ("wording", "words alone", "news", "stray notice"),
     Attention.BOUNCE: ("bounce",),
     Attention.INVITATION: ("invitation",),
     Attention.MENTION: ("personal reason", "handle"),
@@ -65,22 +64,22 @@ def features(message: Message, match: Match | None, urgent: bool, model: Path | 
     elif entry.whole:
         found["project"], found["watching"] = 1, bool(WATCHING_REASONS.search(message.reason))
         found["comment"] = float(entry.legible and entry.scores[wording.PERSON] > parameters.WORDING_NEUTRAL)
-        if message.handle and any(one.reason == entry.reason and one.date < entry.date for one in others):
-            # The reason is repeated on every comment in the thread. The handle tells more.
+        repeated = any(one.reason == entry.reason and one.date < entry.date for one in others)
+        if found["personal reason"] and message.handle and repeated:  # on a thread's every comment
             found["personal reason"], found["comment"] = 0, 1
     else:
         found["unsubscribe header"] = message.bulk
         found["broadcast"] = match.stream.probabilities[wording.BROADCASTS].sum()
         notice = 1 - found["broadcast"]  # a broadcast has new words each time
+        by_itself = Stream([], entry.scores[wording.SECTIONS]).probabilities
+        found["stray notice"] = found["broadcast"] * by_itself[wording.NOTICES].sum()
         if not alike.entries:
             found["new subject"] = notice
         elif urgent and (news := alike.new_lines(message)):
             text = "\n".join(news.values())
             found |= {name: notice * value for name, value in _of_news(message, match, alike, model).items()}
         if alike.entries and not _departs(found):
-            days = sorted(one.day for one in alike.entries)[-parameters.WORDING_ENTRIES :]
-            found["usual"] = log(len(days))
-            found["frequent"] = log(sum(days[-1] - day < _MONTH for day in days))
+            found["usual"] = log(min(len(alike.entries), parameters.WORDING_ENTRIES))
         found["illegible and new"] = found["illegible"] * (found["new subject"] + found["new lines"])
     found["handle"] = _names_the_owner(message, f"{message.subject} {text}")
     if lesson := _lesson(match, alike, found):  # the owner has overruled the rest, however strong it is

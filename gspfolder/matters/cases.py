@@ -25,7 +25,7 @@ STEM = 6  # letters, which is crude but the same in every language
 
 T = TypeVar("T")
 
-_CAPITALISED = re.compile(r"(?<=\w )(?![a-z\d])\w+")  # or in a script without capitals
+_CAPITALISED = re.compile(r"(?<=\w )[A-ZΑ-ΩА-ЯŁØ]\w+|[ァ-ヺー]{3,}")  # or in katakana
 _CODE = re.compile(
     r"(?<![\w+@/.=-])(?:\d{4}(?: \d{2,4}){2,5}|[A-Z\d][A-Z\d./-]{2,32}[A-Z\d])(?![\w@]|[,:]\d)", re.A
 )
@@ -90,11 +90,10 @@ class Case:
         self.is_personal = all(one.section is None for one in letters)
         self.is_travel = FEW * sum(one.kind is Kind.TRAVEL for one in letters) >= len(letters)
         self.is_order = any(one.kind is Kind.DELIVERY for one in letters)
-        self.is_routine = lone and repeats[letters[0].shapes[0]] > FEW
         self.subjects = "\n".join(one.lines[0] for one in letters)
         signed = dict.fromkeys(f"From {one.mail.sender_name} {one.mail.sender}" for one in letters)
         self.text = unaccented("\n".join(signed))  # who wrote it, and what is theirs alone
-        self.signature, self.days = self.text.casefold(), set[int]()
+        self.days: set[int] = set()  # that it speaks of
         self.stay = range(0)  # from the first day that it speaks of to the second, as in a return ticket
         for one in letters:
             gist = {at: one.lines[at] for at in _gist(one, repeats)}
@@ -107,13 +106,6 @@ class Case:
         self.stems, self.has_code = _stems(self.text), bool(_references(self.text, self.sender))
         feed = letters[0].section is Section.NOTIFICATIONS or self.sender in advertisers
         self.is_mailing = lone and letters[0].mail.bulk and feed and not (self.stay and self.has_code)
-
-    @cached_property
-    def is_a_firms(self) -> bool:
-        """Whether it is signed with the name of its sender's domain."""
-        first = self.letters[0]
-        signature = re.sub(r"\S+@\S+|\W", "", " ".join((first.mail.sender_name, *first.lines[-4:])))
-        return max(domain(self.sender).partition(".")[0].split("-"), key=len) in signature.casefold()
 
 
 class Mail:

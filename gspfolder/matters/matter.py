@@ -16,8 +16,8 @@ from gspfolder.matters.spellings import Word, spellings
 
 WEIGHTS_FILE = "weights.json"
 MOST_NAMING, MOST_SHARE = 40, 0.015  # a word is rare in up to so many cases, or this share of the mail
-SURE, LIKELY = 0.75, 0.65  # the probabilities from which a case draws others in, and is taken
-ENOUGH, PER_LETTER = 0.8, 0.05  # the support that a name alone must find; what a letter adds, up to eight
+SURE, LIKELY = 0.8, 0.7  # the probabilities from which a case draws others in, and is taken
+ENOUGH, PER_LETTER = 0.7, 0.05  # the support that a name alone must find; what a letter adds, up to eight
 MOST_CASES, TRIES = 40, 4  # that draw others in; that are tried as the first
 SEASON, SLACK = 75, 40  # days that count as near; days around a trip, in which its word is enough
 REGULAR = 5  # messages, from which a sender has a stream
@@ -37,13 +37,12 @@ class Matter:
         self.most = max(MOST_NAMING, MOST_SHARE * len(mail.letters))
         self.words: list[Word] = []  # the rare ones
         self._named: Evidence = defaultdict(lambda: defaultdict(float))
-        self._headed: list[Case] = []  # a name of one word is in their subject
+        self._headed: list[Case] = []  # a name of one word is their subject's, or their destination
         self._signed: set[Letter] = set()  # broadcasts of a sender who has that name
         for alternatives in (parts := spellings(name.words)):
             having = set().union(*(self._look_for(word, alone=len(parts) == 1) for word in alternatives))
-            for its in map(self._named.__getitem__, having):
-                its["share of the name"] += 1 / len(parts)
-                its["whole name"] = len(parts) > 1 and its["share of the name"] > 0.99
+            for case in having:
+                self._named[case]["share of the name"] += 1 / len(parts)
         self.naming = {one for case in self._named for one in case.letters} | self._signed
 
     def _look_for(self, word: Word, alone: bool) -> list[Case]:
@@ -58,13 +57,11 @@ class Matter:
         for case in cases:
             near = sum(abs(other.first - case.first) < SEASON for other in cases)
             headed, its = bool(word.pattern.search(case.subjects)), self._named[case]
-            found: dict[str, float] = {"word": 1, "remark": case.is_personal and not headed, word.sort: 1}
+            found = {word.sort: 1, "word of the season": near / (len(cases) + 1)}
             found["destination"] = is_place and case.is_travel
-            found["word of the season"] = near / (len(cases) + 1)
-            found["thing's letters"] = 0 if is_place else log(len(case.letters))
             its |= {name: max(its[name], rare * value) for name, value in found.items()}
             meant = case.is_personal if word.sort == "thing" else word.sort != "town" and not case.is_mailing
-            if alone and headed and meant and case not in self._refused:
+            if alone and (headed or found["destination"]) and meant and case not in self._refused:
                 self._headed.append(case)
         return cases
 
@@ -124,7 +121,6 @@ class Matter:
         found: Evidence = defaultdict(lambda: defaultdict(float))
         found |= {case: named.copy() for case, named in self._named.items()}
         self._by_names(cases, found)
-        self._by_senders(cases, found)
         away = self._by_days(cases, found)
         span = away.union(*((case.first, case.last) for case in cases))
         for case, its in found.items():
@@ -133,7 +129,6 @@ class Matter:
                 its["trip"], its["gap to the trip"] = bool(away), bool(away) * its["gap"]
                 its["another order"] = case.is_order and any(one.is_order for one in cases)
             its["bias"], its["names"] = 1, log1p(2 * its["names"])
-            its["routine"], its["mailing"] = case.is_routine, case.is_mailing
             its["busy sender"] = log(len(self.mail.by_sender[case.sender]))
         others = (case for case in found.keys() - {*cases, *self._refused} if len(case.letters) <= self.most)
         return {case: found[case] for case in sorted(others, key=lambda case: case.letters[0].key)}
@@ -144,22 +139,8 @@ class Matter:
             having = self.mail.by_name.get(stem, [])
             if size < len(having) <= 4 * size + 8 and not any(w.pattern.match(stem) for w in self.words):
                 senders = {case.sender for case in having if case in cases}
-                for case in having:
-                    if senders != {case.sender} or (case.is_personal and stem not in case.signature):
-                        found[case]["names"] += (size / len(having)) ** 2
-                        found[case]["best name"] = max(found[case]["best name"], size / len(having))
-
-    def _by_senders(self, cases: Collection[Case], found: Evidence) -> None:
-        """Whoever first wrote about this matter, such as a builder or a hotel, likely goes on about it."""
-        for sender in sorted({one.mail.sender for case in cases for one in case.letters}):
-            first, *_ = sent = self.mail.by_sender[sender]
-            for case in sent:
-                if all(one.section for one in case.letters):
-                    found[case]["same machine"], found[case]["its own reference"] = 1, len(case.letters) > 1
-                    found[case]["rare machine"] = first in cases and len(sent) <= FEW
-                elif first in cases:
-                    found[case]["newcomer"], found[case]["firm"] = 1, first.is_a_firms
-                    found[case]["short-lived"] = 1 / (1 + ((sent[-1].last - first.first) / 2 / SEASON) ** 2)
+                for case in (case for case in having if case.is_personal or senders != {case.sender}):
+                    found[case]["names"] += (size / len(having)) ** 2
 
     def _by_days(self, cases: Collection[Case], found: Evidence) -> set[int]:
         """Returns the days of their journeys, with one before and after."""
@@ -177,7 +158,6 @@ class Matter:
                 found[case]["same journey" if away.issuperset(stay) else "near journey"] = 1
             elif days:
                 found[case] |= {"same ends": same_ends, "person's day": case.is_personal}
-                found[case]["stranger's day"] = len(self.mail.by_sender[case.sender]) <= FEW + 1
                 found[case]["planned"] = min(max(min(days) - case.first, 0) / 30, 1)
         return away
 

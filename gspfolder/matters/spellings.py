@@ -28,11 +28,18 @@ class Entry(NamedTuple):
 
 @lru_cache(maxsize=100)
 def spellings(name: Sequence[str]) -> list[list[Word]]:
-    """For each word that tells anything, or for all of them together if they name one thing."""
-    parts = list(map(unaccented, name))
-    whole = ("" if all(map(is_unspaced, parts)) else " ").join(parts)
-    known = lexicon.place_names(whole) or any(whole in entry.names for entry in _glossary())
-    return [found for word in ([whole] if known else parts) if (found := list(_spellings(word)))]
+    """For each word that tells anything. Words that together name a place or a thing count as one."""
+    parts, found = list(map(unaccented, name)), []
+    while parts:
+        space = "" if is_unspaced(parts[0]) else " "
+        size = next((n for n in (4, 3, 2) if _is_known(space.join(parts[:n]))), 1)
+        word, parts = space.join(parts[:size]), parts[size:]
+        found.append(list(_spellings(word)) if len(word) > 1 else [])
+    return list(filter(None, found))
+
+
+def _is_known(word: str) -> bool:
+    return bool(lexicon.place_names(word)) or any(word in entry.names for entry in _glossary())
 
 
 def _spellings(word: str) -> Iterator[Word]:
@@ -66,7 +73,7 @@ def _any_of(names: Iterable[str], are_places: bool = False) -> re.Pattern[str]:
         if is_unspaced(name):
             unspaced.append(name)
         elif are_places and lexicon.is_ordinary(name):
-            spaced.append(rf"(?<=\w )(?-i:{re.escape(name.title())})")
+            spaced.append(rf"(?<=[^\s.!?] )(?-i:{re.escape(name.title())})")
         elif len(name) <= SHORT:
             spaced.append(re.escape(name) + r"(?:[aeiuy]|[ei]?[nst]|ie|ing|[^\W\da-z]{1,3})?")
         else:

@@ -20,6 +20,7 @@ from gspfolder.text.tokens import words
 _ROBOT_ADDRESS = re.compile(
     r"n(?:o|ot|e|on|ao|iet|icht)[._-]?(?:pas[._-]?)?(?:repl|r[ei]spo|repond|(?:be)?antwo)|keine[._-]?antwort"
     r"|notif|newslet|nieuwsbrief|auto[._-]|automat|mailer|daemon|robot|^bot\b|^alert|^cron|^root$"
+    r"|^notices?$|powiadomieni|oznameni|uvedomlen|bildirim|ertesit|ikke.?svar|svar.?(?:ej|ikke)|n[ie]+.?odpo[vw]"
 )
 _NAME_AND_NUMBER = re.compile(r"[a-z._-]*(?:\d[._-]?){8,13}[a-z._-]*")
 _TAG = re.compile(r"\[([^\W\d_][\w .:/&'-]{1,38}\w)\]")

@@ -38,7 +38,8 @@ def follow_requests(context: CycleContext) -> None:
                 _take(context, folder.id, _of_kind(context, folder, name, new), gathers=False)
             elif folder.purpose is Purpose.MATTER and any(row["section"] != Section.LISTS for row in new):
                 search = newest(min(RECENT + len(new), NEWEST))
-                _take(context, folder.id, search.wanted(search.matter(name, folder), inside), gathers=False)
+                gathers = not (inside or state.was_sorted_before)  # the name has found nothing so far
+                _take(context, folder.id, search.wanted(search.matter(name, folder), inside), gathers)
         state.requests_followed = max((row["id"] for row in new), default=state.requests_followed)
 
 
