@@ -100,15 +100,14 @@ def main() -> None:
     }
     sampled = {key: [one for pair in some for one in samples(*pair)] for key, some in matters.items()}
     for key, some in matters.items():
-        weights = fit([one for other in sampled if other != key for one in sampled[other]])
-        matter.weights = weights.copy
+        matter.WEIGHTS = fit([one for other in sampled if other != key for one in sampled[other]])
         for title, with_one in (("by its name", False), ("with one message", True)):
             pairs = [(wanted, gathered(wanted, steps, with_one)) for wanted, steps in some]
             right = sum(len(wanted & got) for wanted, got in pairs)
             recall, precision = (right / sum(map(len, sets)) for sets in zip(*pairs, strict=True))
             print(f"{key}, {title}: recall {recall:.2f}, precision {precision:.2f}")
     weights = fit([one for some in sampled.values() for one in some])
-    Path(matter.__file__).with_name(matter.WEIGHTS_FILE).write_text(json.dumps(weights, indent=1) + "\n")
+    Path(matter.__file__).with_name("weights.json").write_text(json.dumps(weights, indent=1) + "\n")
 
 
 if __name__ == "__main__":

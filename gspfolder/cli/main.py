@@ -1,4 +1,4 @@
-"""The entry point. A command imports the engine or the IMAP client as it runs, so `status` loads neither."""
+"""The entry point. A command imports the engine only as it runs, so `status` starts quickly."""
 
 import os
 import sys

@@ -50,7 +50,7 @@ def meaning(folder: Folder) -> str | None:
     if folder.purpose is Purpose.KIND and name.kind:
         return f"takes {_KINDS[name.kind]}{year} from every sender"
     if folder.purpose is Purpose.MATTER:
-        return f"takes mail about “{folder.asked_as}”, and what shares a reference or a thread with it"
+        return f"takes mail about “{folder.asked_as}”, and what shares a reference, a thread or its days"
     if folder.purpose is Purpose.NOTHING:
         return "takes nothing, because its name says too little or fits too much; rename it, or move mail in"
     return "takes mail like the mail that you put there"

@@ -73,18 +73,15 @@ class Letter:
         return unaccented(URL.sub("", f"{self.mail.subject}\n{self.mail.text}")).split("\n")
 
     @cached_property
-    def keys(self) -> list[str]:
-        """By which its lines are counted. A short line is a repeat only in the same sender's mail."""
-        return [line if len(line) > LONG_LINE else f"{self.mail.sender} {line}" for line in self.lines]
-
-    @cached_property
-    def shapes(self) -> list[str]:
-        return [re.sub(r"\d+", "", key) for key in self.keys]
+    def keys(self) -> list[tuple[int, int]]:
+        """A hash of each line, with and without its numbers. A short line repeats only for one sender."""
+        whose = (line if len(line) > LONG_LINE else f"{self.mail.sender} {line}" for line in self.lines)
+        return [(hash(line), hash(re.sub(r"\d+", "", line))) for line in whose]
 
 
 class Case:
-    def __init__(self, letters: list[Letter], repeats: Counter[str], advertisers: Set[str]) -> None:
-        """The letters are in date order. `repeats` has the number of cases for each line's key and shape."""
+    def __init__(self, letters: list[Letter], repeats: Counter[int], advertisers: Set[str]) -> None:
+        """The letters are in date order. `repeats` has the number of cases for each hash of a line."""
         self.letters, self.sender, lone = letters, letters[0].mail.sender, len(letters) == 1
         self.first, self.last = letters[0].sent.toordinal(), letters[-1].sent.toordinal()
         self.is_personal = all(one.section is None for one in letters)
@@ -97,7 +94,7 @@ class Case:
         self.stay = range(0)  # from the first day that it speaks of to the second, as in a return ticket
         for one in letters:
             gist = {at: one.lines[at] for at in _gist(one, repeats)}
-            self.text += "".join(f"\n{gist[at]}" for at in gist if not at or repeats[one.shapes[at]] < FEW)
+            self.text += "".join(f"\n{gist[at]}" for at in gist if not at or repeats[one.keys[at][1]] < FEW)
             self.days.update(named := list(dict.fromkeys(days("\n".join(gist.values()), one.sent)))[:FEW])
             if len(self.stay) < min(len(named), 2):
                 length = named[:2][-1] - named[0]
@@ -115,10 +112,10 @@ class Mail:
         self.letters = sorted(letters, key=_age)
         self.broadcasts = [one for one in self.letters if one.section and one.section.is_broadcast]
         advertisers, groups = {one.mail.sender for one in self.broadcasts}, _joined(self.letters)
-        repeats = Counter(k for some in groups for k in set().union(*(x.keys + x.shapes for x in some)))
+        repeats = Counter(k for some in groups for k in set().union(*(both for x in some for both in x.keys)))
         self.cases = [Case(some, repeats, advertisers) for some in groups if not some[0].is_broadcast]
         self.case_of = {one: case for case in self.cases for one in case.letters}
-        self.by_sender = self._index(lambda case: {one.mail.sender for one in case.letters})
+        self.cases_from = Counter(s for case in self.cases for s in {x.mail.sender for x in case.letters})
         self.by_day = self._index(lambda case: case.days.union(case.stay))
         names = self._index(lambda case: _stems(" ".join(_CAPITALISED.findall(case.text))))
         stems = self._index(lambda case: names.keys() & case.stems)
@@ -164,13 +161,13 @@ def _age(letter: Letter) -> tuple[int, int]:
     return letter.mail.date or 0, letter.key
 
 
-def _gist(letter: Letter, repeats: Counter[str]) -> Iterator[int]:
+def _gist(letter: Letter, repeats: Counter[int]) -> Iterator[int]:
     """The numbers of the lines that are its own. A machine's news comes first, and then advertising."""
     yield 0
     size = run = 0
     for at, line in enumerate(letter.lines):
         if at and line.strip():
-            run = run + 1 if repeats[letter.keys[at]] > 1 or line.rstrip().endswith(":") else 0
+            run = run + 1 if repeats[letter.keys[at][0]] > 1 or line.rstrip().endswith(":") else 0
             if letter.section and size > (GIST if run < 2 else SHORTEST_GIST):
                 return
             if not run:

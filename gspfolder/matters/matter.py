@@ -6,7 +6,6 @@ tools/fit_matters.py fits the weights. To add evidence, add a feature here and r
 import json
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Sequence
-from functools import cache
 from importlib.resources import files
 from math import exp, log, log1p
 
@@ -14,7 +13,7 @@ from gspfolder.matters.cases import FEW, Case, Letter, Mail
 from gspfolder.matters.names import Name
 from gspfolder.matters.spellings import Word, spellings
 
-WEIGHTS_FILE = "weights.json"
+WEIGHTS: dict[str, float] = json.loads(files(__package__).joinpath("weights.json").read_bytes())
 MOST_NAMING, MOST_SHARE = 40, 0.015  # a word is rare in up to so many cases, or this share of the mail
 SURE, LIKELY = 0.8, 0.7  # the probabilities from which a case draws others in, and is taken
 ENOUGH, PER_LETTER = 0.7, 0.05  # the support that a name alone must find; what a letter adds, up to eight
@@ -23,11 +22,6 @@ SEASON, SLACK = 75, 40  # days that count as near; days around a trip, in which 
 REGULAR = 5  # messages, from which a sender has a stream
 
 Evidence = defaultdict[Case, defaultdict[str, float]]
-
-
-@cache
-def weights() -> dict[str, float]:
-    return dict(json.loads(files(__package__).joinpath(WEIGHTS_FILE).read_bytes()))
 
 
 class Matter:
@@ -40,8 +34,7 @@ class Matter:
         self._headed: list[Case] = []  # a name of one word is their subject's, or their destination
         self._signed: set[Letter] = set()  # broadcasts of a sender who has that name
         for alternatives in (parts := spellings(name.words)):
-            having = set().union(*(self._look_for(word, alone=len(parts) == 1) for word in alternatives))
-            for case in having:
+            for case in set().union(*(self._look_for(word, alone=len(parts) == 1) for word in alternatives)):
                 self._named[case]["share of the name"] += 1 / len(parts)
         self.naming = {one for case in self._named for one in case.letters} | self._signed
 
@@ -112,8 +105,8 @@ class Matter:
         return cases
 
     def _probabilities(self, cases: Sequence[Case]) -> dict[Case, float]:
-        evidence, weight = self.evidence(cases), weights()
-        logits = (sum(weight[name] * value for name, value in its.items()) for its in evidence.values())
+        evidence = self.evidence(cases)
+        logits = (sum(WEIGHTS[name] * value for name, value in its.items()) for its in evidence.values())
         return {case: 1 / (1 + exp(min(-logit, 50))) for case, logit in zip(evidence, logits, strict=True)}
 
     def evidence(self, cases: Sequence[Case]) -> dict[Case, defaultdict[str, float]]:
@@ -129,7 +122,7 @@ class Matter:
                 its["trip"], its["gap to the trip"] = bool(away), bool(away) * its["gap"]
                 its["another order"] = case.is_order and any(one.is_order for one in cases)
             its["bias"], its["names"] = 1, log1p(2 * its["names"])
-            its["busy sender"] = log(len(self.mail.by_sender[case.sender]))
+            its["busy sender"] = log(self.mail.cases_from[case.sender])
         others = (case for case in found.keys() - {*cases, *self._refused} if len(case.letters) <= self.most)
         return {case: found[case] for case in sorted(others, key=lambda case: case.letters[0].key)}
 

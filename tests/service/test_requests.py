@@ -62,6 +62,12 @@ def test_a_name_that_is_nowhere_takes_the_bookings_own_mail(settled):
     assert raws(settled.owner.messages(folder)) == raws(LISBON[:2])
 
 
+def test_an_empty_folder_gathers_earlier_mail_when_its_word_first_comes(settled):
+    folder = make(settled.sorted([LISBON[1]]), "Lisbon")
+    assert not settled.owner.messages(folder)
+    assert raws(settled.sorted([LISBON[0]]).owner.messages(folder)) == raws(LISBON[:2])
+
+
 @pytest.mark.parametrize("name", ["Misc", "Important", "New folder", "2026", "Dublin"])
 def test_some_names_gather_nothing(settled, name):
     folder = make(settled.sorted(LISBON + STOCKHOLM), name)
