@@ -9,7 +9,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from gspfolder.filing.folders import Mode
-from gspfolder.learning.types import Attention
+from gspfolder.learning.types import NO_SECTION, Attention
 from gspfolder.mail.message import DAY, Message, Sign
 
 # The digest is known by its sender alone, so also after a lost store. An imitation only stays in the inbox.
@@ -136,7 +136,7 @@ def hold(one: Candidate, mode: Mode, rules: Rules, now: float) -> Hold | None:
     if reason := exclusion_reason(mail, one.flags, rules):
         return Hold(reason)
     muted = one.folder == rules.muted
-    until = one.arrived + NOTICE_HOLD  # doubt lasts no longer than certainty that it needs the owner
+    until = one.arrived + NOTICE_HOLD if one.doubt == NO_SECTION else math.inf  # an imitation stays for good
     unsure = one.doubt and now < until and SEEN not in one.flags and not (muted or one.requested)
     doubt = Hold(f"it is unread and {one.doubt}", until) if unsure else None
     if mode is not Mode.FOLDERS:

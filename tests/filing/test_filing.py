@@ -10,7 +10,7 @@ from gspfolder.filing.feedback import FilingState, Observation, interpret, merge
 from gspfolder.filing.folders import Folder, Mode, Origin, State, keyword_for, keyword_prefix, room
 from gspfolder.filing.plan import make_plan
 from gspfolder.filing.rules import Candidate, Rules, hold
-from gspfolder.learning.types import Attention, LabelSource
+from gspfolder.learning.types import NO_SECTION, STRANGER, Attention, LabelSource
 from gspfolder.mail.message import DAY, Message, Sign
 from gspfolder.service.learn import is_training_due
 from gspfolder.store.state import Growth
@@ -42,8 +42,9 @@ RULES = Rules(Mode.FOLDERS, DAY)
         ({"attention": Attention.ACTION, "answered": True}, NOW + DAY, None),
         ({"replies_to_owner": True, "flags": READ | {"\\answered"}}, NOW + DAY, None),
         ({"doubt": "unsure"}, NOW + DAY, None),
-        ({"doubt": "unsure", "flags": UNREAD}, NOW + 30 * DAY, NOW + 30 * DAY),
-        ({"doubt": "unsure", "flags": UNREAD, "arrived": NOW - 30 * DAY}, None, None),
+        ({"doubt": STRANGER, "flags": UNREAD}, math.inf, math.inf),
+        ({"doubt": NO_SECTION, "flags": UNREAD}, NOW + 30 * DAY, NOW + 30 * DAY),
+        ({"doubt": NO_SECTION, "flags": UNREAD, "arrived": NOW - 30 * DAY}, None, None),
         ({"arrived": 0, "read_at": NOW - 60, "own_list": True}, NOW - 60 + DAY, None),
         ({"flags": READ | {"\\flagged"}, "own_list": True}, math.inf, None),
         ({"flags": READ | {"$junk"}, "own_list": True}, math.inf, math.inf),

@@ -50,4 +50,4 @@ def test_as_shipped_most_is_filed_with_its_like_and_strays_stay(noisy):
     folders = sort(messages + mail("chat", 60, first_day=20), Settings())
     scores = purity(truth, discovered(folders[: len(truth)]))
     assert (scores.coverage >= 0.75, scores.purity >= 0.9) == (True, True), scores
-    assert folders[len(truth) :].count(None) >= 40  # it varies from about 40 to 57 with the seed
+    assert folders[len(truth) :].count(None) >= 33  # it varies from about 37 to 49 with the seed

@@ -157,7 +157,7 @@ def test_alarms_that_were_moved_back_say_nothing_about_routine_mail(account):
         (replace(ADVERTS[0], subject="URGENT: action required, your coupon expires"), None),
         (notice("Your payment is past due", "Pay now to avoid a late fee.", BANK), Attention.ACTION),
         (notice("482910 est votre code", "Saisissez ce code pour vous connecter."), Attention.ACTION),
-        (notice("Your savings account", "The branch has moved your balance. Thanks.", BANK), None),
+        (notice("Your savings account", "We have added this year's interest. Thanks.", BANK), None),
         (notice("Re: [a/b] Fix it", "Looks good.", list_id="b.a.forge.example", reason="subscribed"), None),
         (
             notice("Re: [a/b] Fix it", "Ping", list_id="b.a.forge.example", reason="mention"),
