@@ -19,6 +19,7 @@ from tests.household import Household
 from tests.servers.dovecot import Dovecot
 
 BATCHES = 8
+MOVES = 6  # between two cycles; many more at once would be tidying, which teaches nothing
 Lessons = dict[str, tuple[str, int]]  # by stream: where the owner put it, and the first message after that
 
 
@@ -49,9 +50,11 @@ def replay(house: Household, mail: list[Labelled], contrary: set[str] | None) ->
     first, lessons = len(mail) // 3, {}
     ends = [first + (len(mail) - first) * done // BATCHES for done in range(BATCHES + 1)]
     for batch, where in cycles(house, [one.letter for one in mail], ends):
+        most = len(lessons) + MOVES
         for number in reversed(batch if contrary is not None else ()):
             (folder, uid), stream = where[number], mail[number].labels["stream"]
-            if stream not in lessons and (target := wanted_folder(mail[number], folder, contrary)):
+            is_due = stream not in lessons and len(lessons) < most
+            if is_due and (target := wanted_folder(mail[number], folder, contrary)):
                 if target not in house.tree():
                     house.owner.create(target)
                 house.owner.client.select_folder(folder)
