@@ -78,7 +78,12 @@ def test_another_trip_to_the_city_stays_out_until_the_name_or_the_owner_picks_it
     mail, first = letters(*TRIP, again), set(range(len(TRIP)))
     assert gathered("Florence", mail, 0) == first
     assert gathered("Florence October", mail) == {5}
+    assert gathered("Florence May", mail) == first
     assert gathered("Florence", mail, 0, 5) == first | {5}
+
+
+def test_a_month_alone_names_nothing():
+    assert [Name.of(name).words for name in ("Dezember", "May", "August")] == [(), (), ()]
 
 
 def test_what_the_owner_took_out_stays_out_with_its_case():

@@ -11,6 +11,7 @@ from gspfolder.text.lexicon import LANGUAGES
 from gspfolder.text.tokens import is_stop, unaccented, words
 
 _YEAR = re.compile(r"(?<!\d)((?:19|20)\d\d)(?!\d)[年년]?")
+_MAY = ("may", "mai", "mei", "maj")  # other short names of months are too like words
 
 
 @dataclass(frozen=True)
@@ -26,7 +27,7 @@ class Name:
     def of(cls, name: str) -> "Name":
         year, known = _YEAR.search(name), _vocabulary()
         found = words(_YEAR.sub(" ", name))
-        month = next((word for word in found if len(word) > 3 and unaccented(word) in months()), "")
+        month = next((w for w in found if (len(w) > 3 or w in _MAY) and unaccented(w) in months()), "")
         found = [word for word in found if word != month]
         if (whole := known.get(unaccented("".join(found)))) is not None:
             sorts, found = {whole}, []
