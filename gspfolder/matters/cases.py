@@ -8,6 +8,7 @@ from datetime import date, timedelta
 from functools import cached_property
 from typing import TypeVar
 
+from gspfolder.arrays import by_label, components
 from gspfolder.mail.domains import domain
 from gspfolder.mail.message import DAY, Message
 from gspfolder.matters.days import days
@@ -42,11 +43,6 @@ _OF_A_PERSON = re.compile(
     r"|tel|phone|fax|mobil|клиент|会員|会员|客户|고객)\w*\W*(?:(?:n[or°]|num\w*|id|ending(?: in)?)\W*)?$",
     re.I,
 )
-
-
-def template(sender: str, subject: str) -> tuple[str, str]:
-    """What is the same in a sender's messages that differ only in their numbers."""
-    return sender, re.sub(r"\S*\d\S*", "", subject)
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,16 +96,20 @@ class Case:
                 length = named[:2][-1] - named[0]
                 self.stay = range(named[0], named[0] + 1 + length * (0 < length < LONGEST_STAY))
         self.dates = list(map(date.fromordinal, (*self.days, self.first, self.last)))
-        self.stems, self.has_code = _stems(self.text), bool(_references(self.text, self.sender))
+        self.stems = _stems(self.text)
         feed = letters[0].section is Section.NOTIFICATIONS or self.sender in advertisers
         self.is_mailing = lone and letters[0].mail.bulk and feed and not (self.stay and self.has_code)
+
+    @property
+    def has_code(self) -> bool:
+        return bool(_references(self.text, self.sender))
 
 
 class Mail:
     """Letters as cases, with the indexes by which one case leads to another. Broadcasts are in no case."""
 
     def __init__(self, letters: Iterable[Letter]) -> None:
-        self.letters = sorted(letters, key=_age)
+        self.letters = sorted(letters, key=lambda one: (one.mail.date or 0, one.key))
         self.broadcasts = [one for one in self.letters if one.section and one.section.is_broadcast]
         advertisers, groups = {one.mail.sender for one in self.broadcasts}, _joined(self.letters)
         repeats = Counter(k for some in groups for k in set().union(*(both for x in some for both in x.keys)))
@@ -147,18 +147,10 @@ def _joined(letters: Sequence[Letter]) -> list[list[Letter]]:
         for key in {mail.message_id, *mail.references, again} - {""}:  # not every client names a whole thread
             threads[key].append(one)
     shared = ((code, some) for code, some in sharing.items() if some[1:] and not _is_constant(some, sent))
-    groups = {one: [one] for one in letters}
-    for some in (*threads.values(), *(some for code, some in shared if not _joins_orders(code, some, codes))):
-        for one in some:
-            smaller, larger = sorted((groups[some[0]], groups[one]), key=len)
-            if smaller is not larger:
-                larger += smaller
-                groups |= dict.fromkeys(smaller, larger)
-    return [sorted(some, key=_age) for some in {id(some): some for some in groups.values()}.values()]
-
-
-def _age(letter: Letter) -> tuple[int, int]:
-    return letter.mail.date or 0, letter.key
+    ties = (*threads.values(), *(some for code, some in shared if not _joins_orders(code, some, codes)))
+    row = {one: at for at, one in enumerate(letters)}
+    groups = components(len(letters), [(row[some[0]], row[one]) for some in ties for one in some[1:]])
+    return [[letters[at] for at in rows] for rows in by_label(groups).values()]
 
 
 def _gist(letter: Letter, repeats: Counter[int]) -> Iterator[int]:

@@ -77,7 +77,7 @@ class Matter:
         core = self._grown(start) if start else []
         if sum(len(case.letters) for case in core) < FEW and (named := self._by_name_alone(start, before)):
             core = self._grown(list(dict.fromkeys(core + named)))
-        likely = [case for case, p in self._probabilities(core).items() if core and p >= LIKELY]
+        likely = [case for case, p in self._probabilities(core).items() if p >= LIKELY] if core else []
         trip = [one.toordinal() for case in core if case.is_travel for one in case.dates]
         headed = (c for c in self._headed if not trip or min(trip) - SLACK < c.first < max(trip) + SLACK)
         return {one for case in (*core, *likely, *headed, *before) for one in case.letters} | self._signed
@@ -116,11 +116,13 @@ class Matter:
         self._by_names(cases, found)
         away = self._by_days(cases, found)
         span = away.union(*((case.first, case.last) for case in cases))
+        first, last = min(span, default=0), max(span, default=0)
+        has_an_order = any(case.is_order for case in cases)
         for case, its in found.items():
             if cases:
-                its["gap"] = log1p(max(min(span) - case.last, case.first - max(span), 0) / 15)
+                its["gap"] = log1p(max(first - case.last, case.first - last, 0) / 15)
                 its["trip"], its["gap to the trip"] = bool(away), bool(away) * its["gap"]
-                its["another order"] = case.is_order and any(one.is_order for one in cases)
+                its["another order"] = case.is_order and has_an_order
             its["bias"], its["names"] = 1, log1p(2 * its["names"])
             its["busy sender"] = log(self.mail.cases_from[case.sender])
         others = (case for case in found.keys() - {*cases, *self._refused} if len(case.letters) <= self.most)

@@ -1,5 +1,6 @@
 """Finds what the folders of the owner's making are for, and marks the mail that they ask for."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 from sqlite3 import Row
@@ -7,7 +8,7 @@ from sqlite3 import Row
 from gspfolder.account.context import CycleContext
 from gspfolder.filing.folders import Folder, Origin, Purpose, State
 from gspfolder.filing.requests import purpose
-from gspfolder.matters.cases import Letter, Mail, template
+from gspfolder.matters.cases import Letter, Mail
 from gspfolder.matters.matter import Matter
 from gspfolder.matters.names import Name
 from gspfolder.sections import Kind, Section
@@ -91,7 +92,8 @@ def _of_kind(context: CycleContext, folder: Folder, name: Name, rows: list[Row])
     """Moving a message in adds its sender's like, and moving one out leaves out its sender."""
 
     def like(row: Row) -> tuple[str, str]:
-        return template(row["sender"], row["subject"])
+        """What is the same in a sender's messages that differ only in their numbers."""
+        return row["sender"], re.sub(r"\S*\d\S*", "", row["subject"])
 
     inside = requests.of_folder(context.db, folder.id)
     added = {like(row) for row in inside if row["pinned"] and row["machine"]}
