@@ -11,17 +11,8 @@ from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 import platformdirs
-from pydantic import (
-    AfterValidator,
-    BaseModel,
-    BeforeValidator,
-    ConfigDict,
-    Field,
-    StringConstraints,
-    ValidationError,
-    ValidationInfo,
-    model_validator,
-)
+import pydantic
+from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, StringConstraints, ValidationInfo
 from pydantic_core import ErrorDetails
 
 from gspfolder.errors import UsageError
@@ -150,7 +141,7 @@ Command = Annotated[tuple[str, ...], Field(min_length=1)]
 
 
 class _Table(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True)
+    model_config = pydantic.ConfigDict(extra="forbid", frozen=True)
 
 
 class OAuth(_Table):
@@ -196,7 +187,7 @@ class Account(_Table):
         ports = {self.port, other.port}
         return self.login == other.login and (len(ports) == 1 or ports == {143, 993})
 
-    @model_validator(mode="after")
+    @pydantic.model_validator(mode="after")
     def _one_way_in(self) -> Self:
         if sum(way is not None for way in (self.password_command, self.token_command, self.oauth)) > 1:
             raise ValueError("set only one of password_command, token_command and oauth")
@@ -254,7 +245,7 @@ def parse(text: str, path: Path) -> tuple[Config, list[str]]:
     context = {"folder": path.absolute().parent}
     try:
         return _without_twins(Config.model_validate(data, context=context), [], path)
-    except ValidationError as error:
+    except pydantic.ValidationError as error:
         found = [e for e in error.errors() if e["type"] != "default_factory_not_called"]
     mistakes = [f"{path}: {line}" for line in _describe(found)]
     if any(e["loc"][0] != "accounts" or len(e["loc"]) < 2 for e in found):

@@ -67,6 +67,7 @@ TRACKING_EVIDENCE = 1.5  # a tracking number
 WORDING_EVIDENCE = 3.2  # wording, footer and tracking number count only if the headers are within this of 0
 WORDING_NEUTRAL = -1.0  # the person score that adds nothing
 MAX_IMPERSONAL = 2.9  # less than the prior, since people write formal mail too
+MAX_IMPERSONAL_ABROAD = 4.4  # in other languages, whose role addresses are not known; needs the model
 ROBOT_MESSAGES = 30  # without replies, before a sender counts as a robot
 ROBOT_REPLIES = 0.03  # the share of replies in a robot's mail
 ROBOT_REPETITION = 0.8  # the share of its subjects that repeat, which makes it one sooner

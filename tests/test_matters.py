@@ -52,6 +52,8 @@ def gathered(name, mail, *placed, refused=()):
         ("3 kwietnia, 7 апреля", "0403 0407"),
         ("2026年4月3日, 4월 7일", "0403 0407"),
         ("2026-04-03", "0403"),
+        ("3.–7.4.2026", "0403 0407"),
+        ("2026. 04. 03.", "0403"),
         ("03/04/2026 14:20", "0403"),
         ("04/03/2026 2:20 PM", "0403"),
         ("€12.05, 12.05 €, at 12:05, 31 February, version 3.4.1.2, 5 items", ""),
@@ -121,6 +123,28 @@ def test_the_order_that_the_owner_shows_keeps_out_another_that_names_the_thing()
         (63, "computers", NOTICE, "Invoice", "For order FH-552091."),
     )
     assert gathered("Notebook", mail, 1) == {1, 2, 3}
+
+
+@pytest.mark.parametrize("code", ["R8KUU3", "СТ-90274", "ΑΡ-2607"])
+def test_a_reference_above_the_footer_joins_its_mail(code):
+    ending = f"Varaustunnus: {code}\nKuikkalento, PL 15, 01530 Vantaa"
+    mail = letters(*((day, "air", BOOKING, text, f"{text}\n{ending}") for day, text in enumerate("ABC")))
+    assert gathered("Lappi", mail, 0) == {0, 1, 2}
+
+
+def test_the_word_is_found_in_a_compound():
+    mail = letters(
+        (0, "studio", NOTICE, "Ihre Küchenplanung", "Auftrag KS-204418 für Ihre Einbauküche."),
+        (9, "studio", NOTICE, "Anzahlung", "Wir danken für die Zahlung zu KS-204418."),
+        (12, "gym", NOTICE, "Lastschrift", "Wir buchen Ihren Beitrag ab."),
+    )
+    assert gathered("Küche", mail) == {0, 1}
+
+
+def test_a_shops_address_does_not_put_its_order_into_the_trip():
+    order = ("Order PP-120045 is confirmed.", "Order PP-120045 has left us.")
+    shop = [(3, "shop", PARCEL, "Your order", f"{text}\nCarta Srl, Via Roma 3, Firenze") for text in order]
+    assert gathered("Firenze", letters(*TRIP, *shop)) == set(range(len(TRIP)))
 
 
 def test_any_text_can_be_searched():

@@ -6,11 +6,9 @@ The mailboxes in tools/mailboxes are model-written and model-labelled, without s
 their matters, some of its cases are given, and the regression learns which other cases belong with them.
 """
 
-import csv
 import json
 import random
 import sys
-import tarfile
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -19,13 +17,12 @@ from sklearn.linear_model import LogisticRegression
 
 from gspfolder.learning.train import train
 from gspfolder.learning.types import Example
-from gspfolder.mail.parse import parse
 from gspfolder.matters import matter
 from gspfolder.matters.cases import Case, Letter, Mail
 from gspfolder.matters.names import Name
 from gspfolder.settings import MAX_FOLDERS, Settings
+from tools.examples import MAILBOXES, mailbox
 
-MAILBOXES = Path(__file__).parent / "mailboxes"
 STEPS = 6  # in which the second half of the mail arrives
 C = 0.2
 Sample = tuple[dict[str, float], bool, float]  # the features, the truth, the weight
@@ -33,13 +30,8 @@ Sample = tuple[dict[str, float], bool, float]  # the features, the truth, the we
 
 class Mailbox:
     def __init__(self, archive: Path, model: Path) -> None:
-        with tarfile.open(archive) as tar:
-            files = {one.name.partition("/")[2]: tar.extractfile(one).read() for one in tar if one.isfile()}
-        labels, matters = (
-            list(csv.DictReader(files[name].decode().splitlines(), delimiter="\t"))
-            for name in ("labels.tsv", "matters.tsv")
-        )
-        examples = [Example(key, parse(files[f"inbox/{row['file']}"])) for key, row in enumerate(labels)]
+        messages, labels, matters = mailbox(archive)
+        examples = [Example(*one) for one in enumerate(messages)]
         verdicts = train(examples, (), MAX_FOLDERS, Settings(model_dir=model)).predictions
         known = [(one, verdicts[one.key]) for one in examples if one.key in verdicts]
         self.letters = [Letter(one.key, one.message, its.section, its.kind) for one, its in known]

@@ -2,14 +2,15 @@
 
     python -m tools.fit_verdict MODEL_DIR
 
-1. The wording is fitted on two thirds of the organisations in tools/sections.
+1. The wording is fitted on two thirds of the organisations of tools/examples.py.
 2. tools/senders.py assembles senders from the other third, which the engine then reads with and without the
    language model. Half of them fit what the headers say of the section, and the weights of all the evidence
-   that mail needs the owner. The threshold is chosen on the other half, which shares no example with them.
+   that mail needs the owner. The threshold is chosen on the other half, which shares no example with them: it
+   is as low as it can be while FILED of the other mail is filed.
 3. The wording is fitted again, on all the examples.
 
-All of it is model-written. What is assumed: the rates in tools/senders.py; that a hidden message costs as
-much as HIDDEN_COST needless holds; and that mail which cannot be read, and says nothing new, is not held.
+All of it is model-written. What is assumed: the rates in tools/senders.py, and that mail which cannot be
+read, and says nothing new, is not held.
 """
 
 import json
@@ -21,7 +22,7 @@ from pathlib import Path
 
 import numpy as np
 from scipy.optimize import minimize
-from scipy.special import expit, log_softmax, logit
+from scipy.special import log_softmax
 from sklearn.feature_extraction import DictVectorizer
 from sklearn.linear_model import LogisticRegression
 
@@ -31,23 +32,31 @@ from gspfolder.learning.streams import Match, StreamTable
 from gspfolder.progress import no_progress
 from gspfolder.sections import Section, logits, wording
 from gspfolder.settings import Settings
-from tools import fit_wording
+from tools import fit_meaning, fit_words
+from tools.examples import Row, examples
 from tools.senders import Maker, Sender
 
-SENDERS = 2_000  # in each half
-HIDDEN_COST = 6
-SOFTNESS = 0.3  # logits
+SENDERS = 5_000  # in each half
+FILED = 0.8  # the share of the other mail that the threshold lets through
 C = 10
 Evidence = tuple[list[dict[str, float]], np.ndarray, np.ndarray]  # the features, the truth, the weights
 Read = list[tuple[Sender, list[Document]]]
 
 
-def part(row: fit_wording.Row) -> int:
+def part(row: Row) -> int:
     """From 0 to 5. Near pairs have one sender, and so stay together."""
     return zlib.crc32(row["from"].encode()) % 6
 
 
-def read(rows: list[fit_wording.Row]) -> Read:
+def fit_wording(rows: list[Row], model: Path) -> None:
+    """Writes the weights into the package, and has it read with them from now on."""
+    arrays = fit_words.fit(rows) | fit_meaning.fit(rows, model)
+    np.savez_compressed(Path(wording.__file__).with_name(wording.WEIGHTS_FILE), **arrays)
+    for function in vars(wording).values():
+        getattr(function, "cache_clear", lambda: None)()
+
+
+def read(rows: list[Row]) -> Read:
     senders = list(map(Maker(rows).sender, range(SENDERS)))
     preprocessor, _ = Preprocessor.learn([], Settings(), no_progress, set())
     documents = iter(preprocessor.read([message for sender in senders for message in sender.mail]))
@@ -101,10 +110,9 @@ def fit_need(fitting: Evidence, choosing: Evidence) -> dict[str, object]:
     vectorizer = DictVectorizer(sparse=False)
     model = LogisticRegression(C=C, max_iter=2000).fit(vectorizer.fit_transform(fitting[0]), *fitting[1:])
     need, (_, truth, counts) = model.predict_proba(vectorizer.transform(choosing[0]))[:, 1], choosing
-    costs = counts * np.where(truth, HIDDEN_COST, 1)
-    # The count of mistakes has several low points, so each mistake counts by how far it is on the wrong side.
-    side = np.where(truth, -1, 1) / SOFTNESS
-    threshold = min(np.arange(1, 50) / 100, key=lambda at: costs @ expit(side * (logit(need) - logit(at))))
+    threshold = round(
+        float(np.quantile(need[~truth], FILED, weights=counts[~truth], method="inverted_cdf")), 2
+    )
     right = (need >= threshold) == truth
     in_sight, filed = (np.average(right[rows], weights=counts[rows]) for rows in (truth, ~truth))
     print(f"At a threshold of {threshold}: {in_sight:.3f} in sight, {filed:.3f} of the other mail filed")
@@ -112,7 +120,7 @@ def fit_need(fitting: Evidence, choosing: Evidence) -> dict[str, object]:
     return {"need": weights, "bias": round(model.intercept_[0], 2), "threshold": threshold}
 
 
-def fit_evidence(rows: list[fit_wording.Row], model: Path) -> None:
+def fit_evidence(rows: list[Row], model: Path) -> None:
     fitting, choosing = (read([row for row in rows if part(row) == half]) for half in (0, 1))
     fitted = {"sections": defaultdict(lambda: [0.0] * 4)}
     logits.fitted = lambda: fitted
@@ -122,10 +130,10 @@ def fit_evidence(rows: list[fit_wording.Row], model: Path) -> None:
 
 
 def main() -> None:
-    model, rows = Path(sys.argv[1]), fit_wording.examples()
-    fit_wording.fit([row for row in rows if part(row) > 1], model)
+    model, rows = Path(sys.argv[1]), examples()
+    fit_wording([row for row in rows if part(row) > 1], model)
     fit_evidence(rows, model)
-    fit_wording.fit(rows, model)
+    fit_wording(rows, model)
 
 
 if __name__ == "__main__":

@@ -12,7 +12,7 @@ from dataclasses import dataclass, replace
 from gspfolder.learning.types import Gesture
 from gspfolder.mail.message import DAY, Message, Sign
 from gspfolder.sections import Section
-from tools.fit_wording import Row, boilerplate
+from tools.examples import Row, boilerplate
 
 # The share of senders with: an unsubscribe header, a list id, Auto-Submitted, a PDF, a tracking number, a
 # long text, and a line on how to unsubscribe.

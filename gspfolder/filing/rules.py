@@ -9,7 +9,8 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from gspfolder.filing.folders import Mode
-from gspfolder.learning.types import NO_SECTION, Attention
+from gspfolder.learning.reasons import NO_SECTION
+from gspfolder.learning.types import Attention
 from gspfolder.mail.message import DAY, Message, Sign
 
 # The digest is known by its sender alone, so also after a lost store. An imitation only stays in the inbox.

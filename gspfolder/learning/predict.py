@@ -13,34 +13,17 @@ from gspfolder.features.documents import Document
 from gspfolder.features.origins import origin_keys
 from gspfolder.features.threads import thread_label
 from gspfolder.features.vectorizer import count
-from gspfolder.learning import verdict
+from gspfolder.learning import reasons, verdict
 from gspfolder.learning.classifier import Guess
 from gspfolder.learning.isolation import without_failing
 from gspfolder.learning.model import Model
 from gspfolder.learning.streams import Match, StreamTable
-from gspfolder.learning.types import (
-    CLOSED,
-    KEEP_IN_INBOX,
-    NO_FOLDER,
-    NO_LESSONS,
-    NO_SECTION,
-    STRANGER,
-    TAKEN_BACK,
-    UNLABELLED,
-    Gesture,
-    Lessons,
-    Prediction,
-)
+from gspfolder.learning.types import KEEP_IN_INBOX, NO_FOLDER, UNLABELLED, Gesture, Lessons, Prediction
 from gspfolder.mail.message import Message
 from gspfolder.sections import Section
 from gspfolder.sections.authors import Author
 from gspfolder.settings import Settings
 from gspfolder.text.hashes import hash64
-
-UNLIKE = "it is not like the mail in any folder"
-UNSURE = "no one folder clearly fits it"
-THREAD = "the rest of its thread has no folder"
-FAILED = "gspfolder ran into an error while reading it"
 
 
 class Predictor:
@@ -50,7 +33,7 @@ class Predictor:
 
     @classmethod
     def from_bytes(
-        cls, model: bytes, streams: bytes | None, settings: Settings, lessons: Lessons = NO_LESSONS
+        cls, model: bytes, streams: bytes | None, settings: Settings, lessons: Lessons | None = None
     ) -> Self:
         return cls(Model.from_bytes(model, settings), StreamTable.from_bytes(streams, settings, lessons))
 
@@ -73,7 +56,7 @@ class Predictor:
             return dict(zip(rows, predictions, strict=True))
 
         found = without_failing(predicted, range(len(messages)))
-        return [found.get(row, Prediction(None, 0.0, reason=FAILED)) for row in range(len(messages))]
+        return [found.get(row, Prediction(None, 0.0, reason=reasons.FAILED)) for row in range(len(messages))]
 
     def predict_documents(
         self,
@@ -93,7 +76,7 @@ class Predictor:
         else:
             muted = Gesture.MUTE in self.streams.lessons.get(hash64(document.message.sender), ())
             place = replace(self._by_topic(document, guess), muted=muted)
-        if place.reason == NO_SECTION and document.message.bulk and need < parameters.HARMLESS:
+        if place.reason == reasons.NO_SECTION and document.message.bulk and need < parameters.HARMLESS:
             place = replace(place, reason="")
         return replace(place, attention=attention, machine=document.author is Author.MACHINE, need=need)
 
@@ -104,12 +87,12 @@ class Predictor:
             margin = guess.margin if guess.label == thread else 0
             return self._into(thread, max(margin, parameters.RULE_MARGIN))
         if document.message.automatic or not self._takes(guess.label, document):
-            return Prediction(None, 0.0, reason=UNLIKE)
+            return Prediction(None, 0.0, reason=reasons.UNLIKE)
         if guess.margin < 0 or thread == NO_FOLDER:
-            doubt = UNSURE if guess.margin > parameters.NEAR_MISS else UNLIKE
-            return self._near_miss(guess, THREAD if guess.margin >= 0 else doubt)
+            doubt = reasons.UNSURE if guess.margin > parameters.NEAR_MISS else reasons.UNLIKE
+            return self._near_miss(guess, reasons.THREAD if guess.margin >= 0 else doubt)
         if self._is_stranger(guess.label, document):
-            return self._near_miss(guess, STRANGER)
+            return self._near_miss(guess, reasons.STRANGER)
         return self._into(guess.label, guess.margin)
 
     def _by_stream(self, document: Document, match: Match, guess: Guess) -> Prediction:
@@ -121,7 +104,7 @@ class Predictor:
         if sure and (guess.label in self.model.classifier.own or (posted and guess.label == KEEP_IN_INBOX)):
             return self._into(guess.label, guess.margin)
         if label in self.model.classifier.own:
-            return self._near_miss(Guess(label, min(guess.margin, -0.01)), UNSURE)
+            return self._near_miss(Guess(label, min(guess.margin, -0.01)), reasons.UNSURE)
         if label >= 0:
             margin = max(guess.margin if guess.label == label else 0, parameters.RULE_MARGIN)
             return self._into(label, margin, own_list=posted)
@@ -130,7 +113,7 @@ class Predictor:
             other_sender = senders and senders.isdisjoint((match.entry.source, match.entry.signature))
             if self._is_stranger(guess.label, document):
                 if match.source.days < parameters.MIN_DAYS:  # it may be a lookalike
-                    return replace(self._into_section(match), nearest=guess.label, reason=STRANGER)
+                    return replace(self._into_section(match), nearest=guess.label, reason=reasons.STRANGER)
             elif label == UNLABELLED and not other_sender:
                 return self._into(guess.label, guess.margin)
         return self._into_section(match)
@@ -140,17 +123,18 @@ class Predictor:
         folder = int(self.model.sections[list(Section).index(section)])
         confidence = 1.0 if section is Section.LISTS else round(match.stream.confidence, 3)
         if folder in self.model.closed:
-            return Prediction(None, 0.0, reason=CLOSED)
-        return Prediction(folder, confidence, reason=NO_SECTION * (confidence < parameters.SURE_SECTION))
+            return Prediction(None, 0.0, reason=reasons.CLOSED)
+        unsure = confidence < parameters.SURE_SECTION
+        return Prediction(folder, confidence, reason=reasons.NO_SECTION * unsure)
 
     def _into(self, label: int, margin: float, own_list: bool = False) -> Prediction:
         if label == KEEP_IN_INBOX or label in self.model.closed:
-            return Prediction(None, 0.0, reason=TAKEN_BACK if label == KEEP_IN_INBOX else CLOSED)
+            return Prediction(None, 0.0, reason=reasons.CLOSED if label >= 0 else reasons.TAKEN_BACK)
         return Prediction(label, _confidence(margin), own_list=own_list and label not in self.model.sections)
 
     def _near_miss(self, guess: Guess, reason: str) -> Prediction:
         if guess.label < 0 or guess.label in self.model.closed:
-            return Prediction(None, 0.0, reason=UNLIKE)
+            return Prediction(None, 0.0, reason=reasons.UNLIKE)
         return Prediction(None, _confidence(min(guess.margin, -0.01)), guess.label, reason)
 
     def _takes(self, folder: int, document: Document) -> bool:

@@ -14,13 +14,14 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property, reduce
 from math import sqrt
 from operator import attrgetter, or_
+from typing import Self
 
 import numpy as np
 
 from gspfolder import parameters
 from gspfolder.arrays import Floats, pack, unpack
 from gspfolder.features.documents import Document, item
-from gspfolder.learning.types import KEEP_IN_INBOX, NO_LESSONS, UNLABELLED, Gesture, Lessons
+from gspfolder.learning.types import KEEP_IN_INBOX, UNLABELLED, Gesture, Lessons
 from gspfolder.mail.domains import domain
 from gspfolder.mail.message import Message, Sign
 from gspfolder.patterns.groups import Index, group, positions
@@ -380,15 +381,13 @@ class StreamTable:
     _sources: dict[int, Source] = field(default_factory=dict)  # those unpacked so far
 
     @classmethod
-    def from_bytes(
-        cls, packed: bytes | None, settings: Settings, lessons: Lessons = NO_LESSONS
-    ) -> "StreamTable":
+    def from_bytes(cls, packed: bytes | None, settings: Settings, lessons: Lessons | None = None) -> Self:
         """Fields and columns that were added since it was stored are zero."""
         stored = unpack(packed)["entries"] if packed else np.empty(0, _ROW)
         rows = np.zeros(len(stored), _ROW)
         for name in stored.dtype.names or ():
             rows[name][tuple(map(slice, stored[name].shape))] = stored[name]
-        return cls(settings, lessons, rows)
+        return cls(settings, lessons or {}, rows)
 
     def to_bytes(self) -> bytes:
         """Past the limit, the oldest entries that teach nothing are forgotten."""

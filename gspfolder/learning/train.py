@@ -25,7 +25,6 @@ from gspfolder.learning.streams import StreamTable
 from gspfolder.learning.types import (
     KEEP_IN_INBOX,
     NO_FOLDER,
-    NO_LESSONS,
     UNLABELLED,
     Example,
     KnownFolder,
@@ -47,7 +46,7 @@ def train(
     settings: Settings,
     progress: Progress = no_progress,
     streams: bytes | None = None,
-    lessons: Lessons = NO_LESSONS,
+    lessons: Lessons | None = None,
 ) -> TrainingResult:
     """Train on a sample of the examples and on the last training's streams. Makes at most `room` folders."""
 
@@ -63,7 +62,7 @@ def train(
         training.follow_threads()
         return training.result()
 
-    return without_failing(trained_on, sampling.draw(examples, existing, lessons, progress))
+    return without_failing(trained_on, sampling.draw(examples, existing, lessons or {}, progress))
 
 
 class _Training:

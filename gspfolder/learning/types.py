@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import StrEnum
-from types import MappingProxyType
 
 from gspfolder.mail.message import Message
 from gspfolder.sections import Kind, Section
@@ -14,13 +13,6 @@ CHUNK = 2_000  # messages predicted at once, which bounds the memory
 NO_FOLDER = -1
 UNLABELLED = -2  # no evidence either way
 KEEP_IN_INBOX = -3
-
-# The reasons for staying that come from what the owner did to other mail
-TAKEN_BACK = "you moved mail like it back to the inbox"
-CLOSED = "you removed the folder for mail like it"
-# Machine mail with one of these reasons has its likeliest section as its folder, but stays while unread.
-NO_SECTION = "no one section clearly fits it"
-STRANGER = "the nearest folder holds only one sender's or list's mail, and this comes from elsewhere"
 
 
 class LabelSource(StrEnum):
@@ -44,7 +36,6 @@ class Gesture(StrEnum):
 
 # The time and the gesture, by the message's content hash or, for a person's address, the hash of that.
 Lessons = Mapping[int, tuple[float, Gesture]]
-NO_LESSONS: Lessons = MappingProxyType({})
 
 
 @dataclass(frozen=True, slots=True)

@@ -55,7 +55,6 @@ def features(message: Message, match: Match | None, urgent: bool, model: Path | 
     entry, alike, others = match.entry, match.earlier_alike(), match.source.entries
     score, text = entry.scores[wording.ACTION] * entry.legible, wording.opening(message).text
     found["wording" if entry.encoded else "words alone"] = score
-    found["without the model"] = not entry.encoded
     if entry.author == Author.LIST:
         found["post"], found["discussion"] = 1, entry.reply or sum(post.reply for post in others) > 1
         found["team's address"] = wording.speaks_of(message.list_address.partition("@")[0], _TEAMS)
@@ -63,7 +62,7 @@ def features(message: Message, match: Match | None, urgent: bool, model: Path | 
             found["posters answered"] = sum(post.answered for post in others) / (len(others) + 1)
     elif entry.whole:
         found["project"], found["watching"] = 1, bool(WATCHING_REASONS.search(message.reason))
-        found["comment"] = float(entry.legible and entry.scores[wording.PERSON] > parameters.WORDING_NEUTRAL)
+        found["comment"] = entry.legible / (1 + exp(-entry.scores[wording.PERSON]))
         repeated = any(one.reason == entry.reason and one.date < entry.date for one in others)
         if found["personal reason"] and message.handle and repeated:  # on a thread's every comment
             found["personal reason"], found["comment"] = 0, 1

@@ -27,14 +27,17 @@ STEM = 6  # letters, which is crude but the same in every language
 T = TypeVar("T")
 
 _CAPITALISED = re.compile(r"(?<=\w )[A-ZΑ-ΩА-ЯŁØ]\w+|[ァ-ヺー]{3,}")  # or in katakana
+_AMOUNT = re.compile(r"(?<![\d./])(?!20\d\d\b|\d\d?[./] ?\d\d?[./ ])(?:\d[\d., ]{2,}\d|[A-Z]+-?\d+)")
 _CODE = re.compile(
-    r"(?<![\w+@/.=-])(?:\d{4}(?: \d{2,4}){2,5}|[A-Z\d][A-Z\d./-]{2,32}[A-Z\d])(?![\w@]|[,:]\d)", re.A
+    r"(?a)(?<![\w+@/.=-])(?:\d{4}(?: \d{2,4}){2,5}|(?:[А-ЯΑ-Ω]{1,4}-?)?[A-Z\d][A-Z\d./-]{2,32}[A-Z\d])"
+    r"(?![\w@]|[,:]\d)"
 )
 # Dates, years, amounts, flights and trains, account numbers, and words in capitals.
 _NO_REFERENCE = re.compile(
     r"(?:\d{1,4}[./-])?\d\d?[./-]\d\d?(?:[./-]\d{4})?\.?|20\d\d(?:[/-]\d\d(?:\d\d)?)?|\d+\.\d{2,3}"
     r"|[A-Z]{1,2}\d{1,4}|[A-Z]{2}\d\d.{12,}|\D*"
 )
+_LABELLED = re.compile(r"[^\d:]{3,30}[:#] ?[A-ZА-ЯΑ-Ω\d-]{6,20}\.?")
 _BOOKING = re.compile(
     r"(?i:book|buchung|bokning|r[eé][sz]erv|prenota|boeking|refer|pnr|confirm)\w*\W+(?:\w+\W+){0,2}?([A-Z]{6})\b"
 )
@@ -88,15 +91,20 @@ class Case:
         self.text = unaccented("\n".join(signed))  # who wrote it, and what is theirs alone
         self.days: set[int] = set()  # that it speaks of
         self.stay = range(0)  # from the first day that it speaks of to the second, as in a return ticket
+        ends = Counter(
+            line for one in letters if one.section for line in set(one.lines[1:][-FEW:])
+        )  # footers
         for one in letters:
-            gist = {at: one.lines[at] for at in _gist(one, repeats)}
+            gist = {n: one.lines[n] for n in _gist(one, repeats) if self.is_travel or ends[one.lines[n]] < 2}
             self.text += "".join(f"\n{gist[at]}" for at in gist if not at or repeats[one.keys[at][1]] < FEW)
             self.days.update(named := list(dict.fromkeys(days("\n".join(gist.values()), one.sent)))[:FEW])
             if len(self.stay) < min(len(named), 2):
                 length = named[:2][-1] - named[0]
                 self.stay = range(named[0], named[0] + 1 + length * (0 < length < LONGEST_STAY))
         self.dates = list(map(date.fromordinal, (*self.days, self.first, self.last)))
-        self.stems = _stems(self.text)
+        self.marks = {("words", stem) for stem in _stems(self.text)}  # that other cases may share
+        self.marks |= {("numbers", re.sub(r"[.,]00$|\W", "", one)) for one in _AMOUNT.findall(self.text)}
+        self.marks |= {("firms", domain(one.mail.sender)) for one in letters}
         feed = letters[0].section is Section.NOTIFICATIONS or self.sender in advertisers
         self.is_mailing = lone and letters[0].mail.bulk and feed and not (self.stay and self.has_code)
 
@@ -117,9 +125,9 @@ class Mail:
         self.case_of = {one: case for case in self.cases for one in case.letters}
         self.cases_from = Counter(s for case in self.cases for s in {x.mail.sender for x in case.letters})
         self.by_day = self._index(lambda case: case.days.union(case.stay))
-        names = self._index(lambda case: _stems(" ".join(_CAPITALISED.findall(case.text))))
-        stems = self._index(lambda case: names.keys() & case.stems)
-        self.by_name = {stem: some for stem, some in stems.items() if len(names[stem]) >= 0.6 * len(some)}
+        self.by_mark = self._index(lambda case: case.marks)
+        names = Counter(s for case in self.cases for s in _stems(" ".join(_CAPITALISED.findall(case.text))))
+        self.names = {stem for stem, n in names.items() if n >= 0.6 * len(self.by_mark["words", stem])}
 
     def _index(self, keys: Callable[[Case], Iterable[T]]) -> dict[T, list[Case]]:
         found = defaultdict(list)
@@ -138,8 +146,8 @@ def _joined(letters: Sequence[Letter]) -> list[list[Letter]]:
     codes, threads, sharing = dict[Letter, list[str]](), defaultdict(list), defaultdict(list)
     for one in (one for one in letters if not one.is_broadcast):
         mail, lines, topic = one.mail, list(one.lines), one.lines[0].rpartition(": ")[2]
-        while lines[1:] and repeats[mail.sender, lines[-1]] > 1:  # a footer has postcodes and phone numbers
-            lines.pop()
+        while lines[1:] and repeats[mail.sender, lines[-1]] > 1 and not _LABELLED.fullmatch(lines[-1]):
+            lines.pop()  # a footer has postcodes and phone numbers
         codes[one] = _references("\n".join(lines), mail.sender)
         for code in codes[one]:
             sharing[code].append(one)
@@ -186,7 +194,7 @@ def _is_constant(sharing: Sequence[Letter], sent: Counter[str]) -> bool:
     """Whether the number is always there, as a customer's is."""
     sender, size = Counter(one.mail.sender for one in sharing).most_common(1)[0]
     always, span = 4 * size > 3 * sent[sender], sharing[-1].sent - sharing[0].sent
-    return len(sharing) > MOST_SHARING or (always and size > FEW and span.days > LASTING)
+    return len(sharing) > MOST_SHARING or (always and size > 2 * FEW and span.days > LASTING)
 
 
 def _joins_orders(code: str, sharing: Sequence[Letter], codes: Mapping[Letter, list[str]]) -> bool:

@@ -16,7 +16,7 @@ from gspfolder.matters.spellings import Word, spellings
 WEIGHTS: dict[str, float] = json.loads(files(__package__).joinpath("weights.json").read_bytes())
 MOST_NAMING, MOST_SHARE = 40, 0.015  # a word is rare in up to so many cases, or this share of the mail
 SURE, LIKELY = 0.8, 0.7  # the probabilities from which a case draws others in, and is taken
-ENOUGH, PER_LETTER = 0.7, 0.05  # the support that a name alone must find; what a letter adds, up to eight
+ENOUGH = 0.7  # the support that a name alone must find
 MOST_CASES, TRIES = 40, 4  # that draw others in; that are tried as the first
 SEASON, SLACK = 75, 40  # days that count as near; days around a trip, in which its word is enough
 REGULAR = 5  # messages, from which a sender has a stream
@@ -46,14 +46,17 @@ class Matter:
         self.words.append(word)
         cases = list(filter(self._is_of_its_time, cases))
         self._signed |= signed if alone else set()
+        alone &= word.sort not in ("town", "part")
         rare, is_place = word.weight / (1 + (len(cases) / 25) ** 2), word.sort in ("place", "town")
         for case in cases:
             near = sum(abs(other.first - case.first) < SEASON for other in cases)
             headed, its = bool(word.pattern.search(case.subjects)), self._named[case]
             found = {word.sort: 1, "word of the season": near / (len(cases) + 1)}
-            found["destination"] = is_place and case.is_travel
+            found["destination"], found["named person"] = is_place and case.is_travel, case.is_personal
+            found["named order"], found["few named"] = case.is_order and word.sort == "thing", 1 / len(cases)
+            found["opens"] = log1p(sum(any(map(word.pattern.search, one.lines[:4])) for one in case.letters))
             its |= {name: max(its[name], rare * value) for name, value in found.items()}
-            meant = case.is_personal if word.sort == "thing" else word.sort != "town" and not case.is_mailing
+            meant = case.is_personal if word.sort == "thing" else not case.is_mailing
             if alone and (headed or found["destination"]) and meant and case not in self._refused:
                 self._headed.append(case)
         return cases
@@ -85,17 +88,13 @@ class Matter:
     def _by_name_alone(self, start: list[Case], before: list[Case]) -> list[Case]:
         """Grows each of the likeliest cases, and takes what has the most support."""
         alone = self._probabilities([])
-
-        def support(cases: list[Case]) -> float:
-            size = sum(len(case.letters) for case in cases)
-            return sum(alone.get(case, 0) for case in cases) + PER_LETTER * min(size - 1, 8)
-
         timely = [case for case in alone if all(abs(case.first - one.first) < SEASON for one in start)]
         tries = sorted([case for case in before if case in alone] or timely, key=alone.__getitem__)
-        best = max((self._grown([case]) for case in tries[-TRIES:]), key=support, default=[])
+        grown = (self._grown([case]) for case in tries[-TRIES:])
+        best = max(grown, key=lambda cases: sum(alone.get(case, 0) for case in cases), default=[])
         if best[1:] and self._probabilities(best[1:]).get(best[0], 0) < LIKELY / 2:
             best = best[1:]  # a passing remark has led to them
-        return best if support(best) >= ENOUGH else []
+        return best if sum(alone.get(case, 0) for case in best) >= ENOUGH else []
 
     def _grown(self, cases: list[Case]) -> list[Case]:
         while len(cases) < MOST_CASES and (found := self._probabilities(cases)):
@@ -113,7 +112,7 @@ class Matter:
         """The features of each other case that anything ties to the name or to these cases."""
         found: Evidence = defaultdict(lambda: defaultdict(float))
         found |= {case: named.copy() for case, named in self._named.items()}
-        self._by_names(cases, found)
+        self._by_marks(cases, found)
         away = self._by_days(cases, found)
         span = away.union(*((case.first, case.last) for case in cases))
         first, last = min(span, default=0), max(span, default=0)
@@ -123,19 +122,25 @@ class Matter:
                 its["gap"] = log1p(max(first - case.last, case.first - last, 0) / 15)
                 its["trip"], its["gap to the trip"] = bool(away), bool(away) * its["gap"]
                 its["another order"] = case.is_order and has_an_order
-            its["bias"], its["names"] = 1, log1p(2 * its["names"])
+                its["order in a trip"], its["size"] = case.is_order and bool(away), log1p(len(cases))
+                its["journey without a trip"] = case.is_travel and not away
+            its |= {sort: log1p(2 * its[sort]) for sort in ("names", "words", "numbers", "firms")}
+            its |= {"bias": 1, "first": not cases, "person": case.is_personal, "journey": case.is_travel}
+            its["letters"] = log(len(case.letters))
             its["busy sender"] = log(self.mail.cases_from[case.sender])
         others = (case for case in found.keys() - {*cases, *self._refused} if len(case.letters) <= self.most)
         return {case: found[case] for case in sorted(others, key=lambda case: case.letters[0].key)}
 
-    def _by_names(self, cases: Collection[Case], found: Evidence) -> None:
-        """Rare names that they share, such as a firm's or a product's, other than the folder's own."""
-        for stem, size in Counter(stem for case in cases for stem in case.stems).items():
-            having = self.mail.by_name.get(stem, [])
-            if size < len(having) <= 4 * size + 8 and not any(w.pattern.match(stem) for w in self.words):
-                senders = {case.sender for case in having if case in cases}
+    def _by_marks(self, cases: Collection[Case], found: Evidence) -> None:
+        """What is rare and shared, such as a product's name or an amount, other than the folder's word."""
+        for (sort, mark), size in Counter(mark for case in cases for mark in case.marks).items():
+            having = self.mail.by_mark[sort, mark]
+            if size < len(having) <= 4 * size + 8 and not any(w.pattern.match(mark) for w in self.words):
+                senders = {case.sender for case in having if case in cases and sort != "firms"}
+                rarity = (size / len(having)) ** 2 * (1 - len(having) / len(self.mail.cases))
                 for case in (case for case in having if case.is_personal or senders != {case.sender}):
-                    found[case]["names"] += (size / len(having)) ** 2
+                    found[case][sort] += rarity
+                    found[case]["names"] += rarity * (mark in self.mail.names)
 
     def _by_days(self, cases: Collection[Case], found: Evidence) -> set[int]:
         """Returns the days of their journeys, with one before and after."""

@@ -17,7 +17,7 @@ SHORT = 5  # letters; such a word resembles many others
 
 class Word(NamedTuple):
     pattern: re.Pattern[str]
-    sort: str  # "place", "town" (in the region that is named), "thing" (in the glossary), "proper" or "other"
+    sort: str  # "place", "town" (of a region), "thing", "proper", "other", or "part" (of a compound)
     weight: float = 1
 
 
@@ -47,6 +47,8 @@ def _spellings(word: str) -> Iterator[Word]:
     entries, city = [entry for entry in _glossary() if word in entry.names], lexicon.place_names(word)
     if len(word) >= SHORT and not (entries or city):
         entries = [entry for entry in _glossary() if _is_a_form(word, own, entry)]
+        bare = (word[:-ending] for ending in (1, 2, 3) if len(word) - ending >= SHORT and not zipf)
+        city = next(filter(None, map(lexicon.place_names, bare)), [])
     names = [name for entry in entries for name in entry.names]
     if towns := [town for entry in entries for town in entry.towns]:
         yield from (Word(_any_of([word, *names], True), "place"), Word(_any_of(towns, True), "town"))
@@ -57,13 +59,18 @@ def _spellings(word: str) -> Iterator[Word]:
     elif zipf < COMMON_ZIPF:
         weight = min(1, COMMON_ZIPF + 0.3 - zipf) * (GIVEN_NAME if word in lexicon.given_names() else 1)
         yield Word(own, "proper" if zipf < PROPER_ZIPF else "other", weight)
+    if not (towns or city) and zipf < COMMON_ZIPF:
+        long = [word] * (len(word) == SHORT) + [name for name in (word, *names) if len(name) > SHORT]
+        stems = (_stem(name) if len(name) > SHORT + 1 else re.escape(name) for name in long)
+        yield Word(re.compile("|".join(stems) or "(?!)", re.I), "part")
 
 
 def _is_a_form(word: str, inflected: re.Pattern[str], entry: Entry) -> bool:
     """Whether it is one of the names inflected, or a compound that ends in a thing's."""
     if any(len(name) < len(word) + 2 and inflected.fullmatch(name) for name in entry.names):
         return True
-    return not entry.towns and word.endswith(tuple(name for name in entry.names if len(name) >= SHORT))
+    names = tuple(name for name in entry.names if len(name) >= SHORT and not entry.towns)
+    return word.endswith(names) or any(word[:-ending] in names for ending in (1, 2, 3))
 
 
 def _any_of(names: Iterable[str], are_places: bool = False) -> re.Pattern[str]:
@@ -77,8 +84,12 @@ def _any_of(names: Iterable[str], are_places: bool = False) -> re.Pattern[str]:
         elif len(name) <= SHORT:
             spaced.append(re.escape(name) + r"(?:[aeiuy]|[ei]?[nst]|ie|ing|[^\W\da-z]{1,3})?")
         else:
-            spaced.append(re.escape(re.sub("[aeiouyаеиоыя]{1,2}$|(?<=.{6})e?[ns]$", "", name)) + r"\w{0,3}")
+            spaced.append(_stem(name) + r"\w{0,3}")
     return re.compile("|".join([rf"\b(?:{'|'.join(spaced) or '(?!)'})\b", *unspaced]), re.I)
+
+
+def _stem(name: str) -> str:
+    return re.escape(re.sub("[aeiouyаеиоыя]{1,2}$|(?<=.{6})e?[ns]$", "", name))
 
 
 @cache

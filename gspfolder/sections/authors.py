@@ -15,7 +15,7 @@ from gspfolder.sections import logits, wording
 from gspfolder.text.hashes import hash64
 from gspfolder.text.lexicon import given_names, is_ordinary, zipf
 from gspfolder.text.subjects import Subject
-from gspfolder.text.tokens import words
+from gspfolder.text.tokens import unaccented, words
 
 _ROBOT_ADDRESS = re.compile(
     r"n(?:o|ot|e|on|ao|iet|icht)[._-]?(?:pas[._-]?)?(?:repl|r[ei]spo|repond|(?:be)?antwo)|keine[._-]?antwort"
@@ -69,10 +69,12 @@ class Authors:
         if abs(evidence) < parameters.WORDING_EVIDENCE:
             evidence += parameters.FOOTER_EVIDENCE * wording.opening(message).has_footer
             evidence += parameters.TRACKING_EVIDENCE * logits.has_a_tracking_number(message)
-            if evidence + parameters.MAX_IMPERSONAL > 0 and (model or wording.is_legible(message)):
-                reader = None if wording.is_legible(message) else model
+            reader = None if wording.is_legible(message) else model
+            most = parameters.MAX_IMPERSONAL_ABROAD if reader else parameters.MAX_IMPERSONAL
+            if evidence + most > 0:
+                reader = reader if wording.score(message)[wording.PERSON] < 0 else None  # since it is slow
                 personal = logits.of_wording(message, reader)[wording.PERSON]
-                evidence += min(parameters.WORDING_NEUTRAL - personal, parameters.MAX_IMPERSONAL)
+                evidence += min(parameters.WORDING_NEUTRAL - personal, most)
         return Author.MACHINE if evidence > 0 else Author.PERSON
 
 
@@ -95,7 +97,7 @@ def _header_evidence(message: Message, subject: Subject) -> float:
 @lru_cache(maxsize=20_000)
 def _sender_evidence(address: str, name: str) -> float:
     local, _, host = address.partition("@")
-    personal, parts = is_personal_name(name or local), [word for word in words(name) if len(word) > 2]
+    personal, parts = is_personal_name(name or local), [w for w in words(unaccented(name)) if len(w) > 2]
     own_address = personal and (not name or any(part[:4] in local for part in parts))
     found = {
         "prior": True,

@@ -11,10 +11,11 @@ from typing import Any
 import numpy as np
 
 from gspfolder.mail.message import Message, Sign
-from gspfolder.sections import encoder, wording
+from gspfolder.sections import meaning, wording
 from gspfolder.sections.wording import Scores
 
 FITTED_FILE = "verdict.json"
+_WORDS_SHARE = 0.4  # in a score, beside the language model's
 _LONG_TEXT, _FOOTER = 1000, 300  # characters
 _TRACKING_NUMBER = re.compile(r"\b(?=(?:[A-Z-]{0,4}\d){10})[\dA-Z-]{11,34}\b")
 
@@ -47,15 +48,8 @@ def header_features(message: Message) -> list[str]:
 
 
 def of_wording(message: Message, model: Path | None) -> Scores:
-    """The mean of the words' scores and the language model's, or those of the one that can read it."""
-    if model is None:
-        return wording.score(message)
-    texts = [message.subject, wording.URL.sub("", message.text or message.quoted)]
-    vector = unit(unit(encoder.encode(model, [text for text in texts if text.strip()])).sum(axis=0))
-    net = wording.shipped()
-    hidden = np.maximum(vector @ net["hidden"] + net["hidden_bias"], 0)
-    meaning: Scores = hidden @ net["output"] + net["output_bias"]
-    return (meaning + wording.score(message)) / 2 if wording.is_legible(message) else meaning
+    own = wording.score(message)
+    return _WORDS_SHARE * own + (1 - _WORDS_SHARE) * meaning.score(message, model) if model else own
 
 
 def of_news(lines: Sequence[str], model: Path | None) -> float:
@@ -63,10 +57,6 @@ def of_news(lines: Sequence[str], model: Path | None) -> float:
     ranked = sorted(lines, key=lambda line: wording.score(Message(text=line))[wording.ACTION])
     text = " ".join(sorted(ranked[-3:], key=lines.index))
     return float(of_wording(Message(text=text), model)[wording.ACTION])
-
-
-def unit(vectors: Any) -> Any:
-    return vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-9)
 
 
 def has_a_tracking_number(message: Message) -> bool:

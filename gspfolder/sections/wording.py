@@ -52,13 +52,12 @@ class Opening(NamedTuple):
 
 
 def fields(message: Message, text: str) -> Iterator[tuple[str, list[str]]]:
-    """The distinct words of the sender, the subject and the text. Of other languages only shapes count."""
+    """The distinct words of the sender, the subject and the text."""
     local, _, host = message.sender.rpartition("@")
     yield "from", distinct_words(" ".join([local, *host.split(".")[:-2]]))
     yield "name", distinct_words(message.sender_name)
-    legible = is_legible(message)
-    for field, written in (("subject", message.subject), ("text", text)):
-        yield field, [word for word in distinct_words(written) if legible or word[0] == "0"]
+    yield "subject", distinct_words(message.subject)
+    yield "text", distinct_words(text)
 
 
 @lru_cache(maxsize=4096)

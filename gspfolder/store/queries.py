@@ -7,7 +7,7 @@ from dataclasses import asdict, dataclass, replace
 
 from gspfolder.filing.feedback import TURNED_UP
 from gspfolder.filing.rules import DIGEST_SENDER
-from gspfolder.learning.types import CLOSED, TAKEN_BACK
+from gspfolder.learning.reasons import CLOSED, TAKEN_BACK
 from gspfolder.mail.message import Message
 from gspfolder.store import messages
 from gspfolder.store.database import Database

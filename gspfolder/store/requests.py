@@ -3,7 +3,7 @@
 from sqlite3 import Row
 
 from gspfolder.filing.rules import DIGEST_SENDER
-from gspfolder.learning.types import TAKEN_BACK
+from gspfolder.learning.reasons import TAKEN_BACK
 from gspfolder.store.database import Database
 from gspfolder.store.messages import MOVABLE
 

@@ -10,7 +10,8 @@ from gspfolder.filing.feedback import FilingState, Observation, interpret, merge
 from gspfolder.filing.folders import Folder, Mode, Origin, State, keyword_for, keyword_prefix, room
 from gspfolder.filing.plan import make_plan
 from gspfolder.filing.rules import Candidate, Rules, hold
-from gspfolder.learning.types import NO_SECTION, STRANGER, Attention, LabelSource
+from gspfolder.learning.reasons import NO_SECTION, STRANGER
+from gspfolder.learning.types import Attention, LabelSource
 from gspfolder.mail.message import DAY, Message, Sign
 from gspfolder.service.learn import is_training_due
 from gspfolder.store.state import Growth

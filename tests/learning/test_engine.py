@@ -8,7 +8,7 @@ import pytest
 
 from gspfolder import parameters
 from gspfolder.features.threads import thread_label, thread_table
-from gspfolder.learning import predict, sampling
+from gspfolder.learning import reasons, sampling
 from gspfolder.learning.evidence import explain
 from gspfolder.learning.train import train
 from gspfolder.learning.types import Example, KnownFolder, LabelSource, Role
@@ -61,7 +61,7 @@ def test_a_shops_first_adverts_are_not_taken_for_its_receipts():
 
 def test_a_lookalike_domain_is_kept_out_of_a_single_senders_folder(account):
     [prediction] = account.predictor.predict(later("statement", 1, sender="notice@bank-secure.example"))
-    assert (prediction.sure_folder, prediction.reason) == (None, predict.STRANGER)
+    assert (prediction.sure_folder, prediction.reason) == (None, reasons.STRANGER)
     assert account.folder(later("statement", sender="notice@mail.bank.example")) is not None
 
 

@@ -6,7 +6,7 @@ import pytest
 
 from gspfolder.errors import UsageError
 from gspfolder.features import vectorizer
-from gspfolder.learning import predict, verdict
+from gspfolder.learning import reasons, verdict
 from gspfolder.learning.isolation import without_failing
 from gspfolder.learning.streams import StreamEntry
 from gspfolder.sections.authors import Authors
@@ -30,7 +30,7 @@ def test_a_message_that_raises_stays_and_the_rest_is_sorted(monkeypatch, caplog,
     assert len(account.names()) == 2
     first, good, second = account.predictor.predict([bad[0], later("backup")[5], bad[1]], [True] * 3)
     assert good.folder == account.folder(mail("backup", 10)) is not None
-    assert {(one.folder, one.reason) for one in (first, second)} == {(None, predict.FAILED)}
+    assert {(one.folder, one.reason) for one in (first, second)} == {(None, reasons.FAILED)}
     assert "IndexError" in caplog.text and "words of the message" not in caplog.text
 
 

@@ -194,7 +194,7 @@ def test_without_pattern_or_sender_the_best_words_make_a_phrase():
 
 def test_one_feed_on_many_topics_is_one_folder():
     feed = mail("chat", 40, sender="feed@blog.example", sender_name="Slow Blog", bulk=True, signs=())
-    assert name_of(feed) == "Slow Blog"
+    assert name_of([replace(post, text=f"{post.text}\nRead the whole post.") for post in feed]) == "Slow Blog"
 
 
 @settings(max_examples=300, derandomize=True, deadline=None)

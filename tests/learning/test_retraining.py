@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from gspfolder.learning import predict
+from gspfolder.learning import reasons
 from gspfolder.learning.evidence import explain
 from gspfolder.learning.types import KnownFolder, LabelSource, Role
 from tests.learning.mailbox import Account, later, mail
@@ -103,7 +103,7 @@ def test_corrections_outlive_the_corrected_mail(account):
         account.train().delete([message])
     predictions = account.train().predictor.predict(later("interview"))
     assert {(prediction.folder, prediction.reason) for prediction in predictions} == {
-        (None, predict.TAKEN_BACK)
+        (None, reasons.TAKEN_BACK)
     }
 
 
@@ -125,7 +125,7 @@ def test_a_closed_kind_gets_no_folder_under_any_name(account, kind):
     account.delete(filed)
     account.train().deliver(later(kind, 30))
     predictions = account.train().predictor.predict(mail(kind, 6, first_day=200))
-    assert {(prediction.folder, prediction.reason) for prediction in predictions} == {(None, predict.CLOSED)}
+    assert {(prediction.folder, prediction.reason) for prediction in predictions} == {(None, reasons.CLOSED)}
     assert len(account.names()) == 4
 
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from gspfolder.learning import predict
+from gspfolder.learning import reasons
 from gspfolder.learning.evidence import explain
 from gspfolder.learning.types import Attention, Role
 from gspfolder.mail.message import Message, Sign
@@ -78,7 +78,7 @@ def test_formal_wording_alone_does_not_make_a_machine():
 
 def test_machine_mail_of_no_clear_section_gets_only_a_guess(account):
     [prediction] = account.predictor.predict([notice("Your receipt for a perfect weekend", "Shop the sale")])
-    assert (prediction.sure_folder, prediction.reason) == (None, predict.NO_SECTION) and prediction.folder
+    assert (prediction.sure_folder, prediction.reason) == (None, reasons.NO_SECTION) and prediction.folder
 
 
 def test_sections_take_mail_when_there_is_no_room_for_folders():
@@ -91,7 +91,7 @@ def test_a_closed_section_takes_no_mail_and_gets_no_folder():
     offers = account.section(Section.OFFERS)
     account.known[offers] = replace(account.known[offers], role=Role.CLOSED)
     account.deliver(later("advert", 20))
-    assert {p.reason for p in account.train().predictor.predict(ADVERTS)} == {predict.CLOSED}
+    assert {p.reason for p in account.train().predictor.predict(ADVERTS)} == {reasons.CLOSED}
     assert not account.names()
 
 

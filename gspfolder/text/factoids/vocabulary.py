@@ -1,7 +1,4 @@
-"""The words that dates, amounts and ids are made with.
-
-A list has a line for each language: English, German, French, Spanish, Italian, Dutch and Portuguese.
-"""
+"""The words that dates, amounts and ids are made with, in the seven built-in languages."""
 
 import unicodedata
 
@@ -26,13 +23,7 @@ AMBIGUOUS_MONTHS = _words("may march mai mars mayo julio mei")
 MONTH_SPELLINGS = frozenset({"March", "MARCH", "Jan", "Mai", "mars", "mayo", "julio", "mei"})
 MONTH_PREPOSITIONS = _words("de en du pour")
 SHORT_MONTHS = _words("""
-    jan mar jun jul sep
-    mär mrz okt dez
-    janv févr fév avr juil
-    ene abr ago dic
-    gen mag giu lug ott
-    mrt
-    fev
+    jan mar jun jul sep mär mrz okt dez janv févr fév avr juil ene abr ago dic gen mag giu lug ott mrt fev
 """)
 # English words too, so they are months only between a day and a year.
 SHORT_MONTHS_IN_FULL_DATES = _words("set out")
@@ -48,50 +39,27 @@ PORTUGUESE_WEEKDAYS = _words("segunda terça quarta quinta sexta")  # with "-fei
 ENGLISH_SHORT_WEEKDAYS = _words("mon tue wed thu thur fri sat sun")
 # Many are words too, so they need a full stop or a comma.
 SHORT_WEEKDAYS = _words("""
-    mo di mi do fr sa so
-    lun mar mer jeu ven sam dim
-    mié jue vie sáb dom
-    gio
-    ma wo vr za zo
-    seg ter qua qui sex
+    mo di mi do fr sa so lun mar mer jeu ven sam dim mié jue vie sáb dom gio ma wo vr za zo seg ter qua qui
+    sex
 """)
 UNTIL = _words("- – & and to through thru bis und au et al y e tot en a")
 WEEKS = _words("week kw woche kalenderwoche semaine semana settimana")
 QUARTERS = _words("quarter qtr quartal trimestre kwartaal")
 FIRST_TO_FOURTH = _words("""
-    first second third fourth
-    erstes zweites drittes viertes
-    premier deuxième troisième quatrième
-    primer segundo tercer cuarto
-    primo secondo terzo quarto
-    eerste tweede derde vierde
-    primeiro terceiro
+    first second third fourth erstes zweites drittes viertes premier deuxième troisième quatrième primer
+    segundo tercer cuarto primo secondo terzo quarto eerste tweede derde vierde primeiro terceiro
 """)
 SEASONS = _words("""
-    spring summer fall autumn winter
-    frühling frühjahr sommer herbst
-    printemps été automne hiver
-    primavera verano otoño invierno
-    estate autunno inverno
-    lente voorjaar zomer herfst najaar
-    verão outono
+    spring summer fall autumn winter frühling frühjahr sommer herbst printemps été automne hiver primavera
+    verano otoño invierno estate autunno inverno lente voorjaar zomer herfst najaar verão outono
 """) - {"estate"}  # "real estate 2024"
 CURRENCIES = _words("""
-    € $ £ eur usd euro euros dollar dollars cent cents
-    franken
-    francs centimes
-    dólar dólares pesos céntimos centavos
-    dollari franchi centesimi
-    reais cêntimos
+    € $ £ eur usd euro euros dollar dollars cent cents franken francs centimes dólar dólares pesos céntimos
+    centavos dollari franchi centesimi reais cêntimos
 """)
 MILLIONS = _words("""
-    million billion
-    millionen milliarden mio mrd
-    millions milliard milliards
-    millón millones
-    milione milioni miliardi mln
-    miljoen miljard
-    milhão milhões
+    million billion millionen milliarden mio mrd millions milliard milliards millón millones milione milioni
+    miliardi mln miljoen miljard milhão milhões
 """)
 ID_NOUNS = _words("""
     order ticket invoice case issue bug request ref reference id tracking shipment booking confirmation deal
