@@ -37,7 +37,7 @@ from tools.examples import Row, examples
 from tools.senders import Maker, Sender
 
 SENDERS = 5_000  # in each half
-FILED = 0.8  # the share of the other mail that the threshold lets through
+FILED = 0.84  # the share of the other mail that the threshold lets through
 C = 10
 Evidence = tuple[list[dict[str, float]], np.ndarray, np.ndarray]  # the features, the truth, the weights
 Read = list[tuple[Sender, list[Document]]]
@@ -110,14 +110,12 @@ def fit_need(fitting: Evidence, choosing: Evidence) -> dict[str, object]:
     vectorizer = DictVectorizer(sparse=False)
     model = LogisticRegression(C=C, max_iter=2000).fit(vectorizer.fit_transform(fitting[0]), *fitting[1:])
     need, (_, truth, counts) = model.predict_proba(vectorizer.transform(choosing[0]))[:, 1], choosing
-    threshold = round(
-        float(np.quantile(need[~truth], FILED, weights=counts[~truth], method="inverted_cdf")), 2
-    )
+    threshold = np.quantile(need[~truth], FILED, weights=counts[~truth], method="inverted_cdf").item()
     right = (need >= threshold) == truth
     in_sight, filed = (np.average(right[rows], weights=counts[rows]) for rows in (truth, ~truth))
-    print(f"At a threshold of {threshold}: {in_sight:.3f} in sight, {filed:.3f} of the other mail filed")
+    print(f"At a threshold of {threshold:.3f}: {in_sight:.3f} in sight, {filed:.3f} of the other mail filed")
     weights = dict(zip(vectorizer.feature_names_, model.coef_[0].round(2).tolist(), strict=True))
-    return {"need": weights, "bias": round(model.intercept_[0], 2), "threshold": threshold}
+    return {"need": weights, "bias": round(model.intercept_[0], 2), "threshold": round(threshold, 3)}
 
 
 def fit_evidence(rows: list[Row], model: Path) -> None:

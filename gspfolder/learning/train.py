@@ -1,8 +1,8 @@
 """One training: from examples to clusters, folders and classifiers."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from itertools import chain, filterfalse
 
 import numpy as np
@@ -12,7 +12,7 @@ from gspfolder.arrays import by_label, means, pack, to_array, unpack
 from gspfolder.features.corpus import Corpus
 from gspfolder.features.origins import allowed_origins, origin_keys
 from gspfolder.features.threads import thread_table, threads
-from gspfolder.learning import sampling
+from gspfolder.learning import sampling, types
 from gspfolder.learning.assignment import Assignment, Cluster, label_streams, stream_clusters, stream_rows
 from gspfolder.learning.classifier import Classifier
 from gspfolder.learning.clustering import agglomerate
@@ -22,21 +22,21 @@ from gspfolder.learning.model import Model
 from gspfolder.learning.predict import Predictor
 from gspfolder.learning.selection import Selection
 from gspfolder.learning.streams import StreamTable
-from gspfolder.learning.types import (
-    KEEP_IN_INBOX,
-    NO_FOLDER,
-    UNLABELLED,
-    Example,
-    KnownFolder,
-    Lessons,
-    Role,
-    TrainingResult,
-)
+from gspfolder.learning.types import KEEP_IN_INBOX, NO_FOLDER, UNLABELLED, Example, KnownFolder, Lessons, Role
 from gspfolder.naming.sources import Namer
 from gspfolder.progress import Progress, no_progress
 from gspfolder.sections import Section
 from gspfolder.sections.authors import Author
 from gspfolder.settings import Settings
+
+
+@dataclass(frozen=True, slots=True)
+class TrainingResult:
+    model: bytes  # plain arrays, with no words of any message in them
+    streams: bytes  # of the same sort; new mail updates it, and the next training starts from it
+    folders: tuple[KnownFolder, ...]  # existing and new; new ids count up from the highest existing one
+    founders: Mapping[int, int]  # folder ids by example key, to come back as LabelSource.FOUNDER
+    predictions: Mapping[int, types.Prediction]  # by example key, for the mail that the training read anyway
 
 
 def train(

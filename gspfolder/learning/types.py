@@ -114,12 +114,3 @@ class Prediction:
     @property
     def sure_folder(self) -> int | None:
         return None if self.reason else self.folder
-
-
-@dataclass(frozen=True, slots=True)
-class TrainingResult:
-    model: bytes  # plain arrays, with no words of any message in them
-    streams: bytes  # of the same sort; new mail updates it, and the next training starts from it
-    folders: tuple[KnownFolder, ...]  # existing and new; new ids count up from the highest existing one
-    founders: Mapping[int, int]  # folder ids by example key, to come back as LabelSource.FOUNDER
-    predictions: Mapping[int, Prediction]  # by example key, for the mail that the training read anyway

@@ -62,7 +62,7 @@ def features(message: Message, match: Match | None, urgent: bool, model: Path | 
             found["posters answered"] = sum(post.answered for post in others) / (len(others) + 1)
     elif entry.whole:
         found["project"], found["watching"] = 1, bool(WATCHING_REASONS.search(message.reason))
-        found["comment"] = entry.legible / (1 + exp(-entry.scores[wording.PERSON]))
+        found["comment"] = float(entry.legible and entry.scores[wording.PERSON] > 0)
         repeated = any(one.reason == entry.reason and one.date < entry.date for one in others)
         if found["personal reason"] and message.handle and repeated:  # on a thread's every comment
             found["personal reason"], found["comment"] = 0, 1

@@ -190,9 +190,14 @@ def _main_sender(mail: Mail) -> Iterator[str]:
 
 
 def _firm(mail: Mail) -> Iterator[str]:
-    """Where most of the writers work, unless that goes for much other mail too."""
+    """Where most of the writers work, unless much other mail is from there, or it has only one writer."""
     [(home, sent)] = Counter(domain(message.sender) for message in mail.messages).most_common(1)
-    if home and sent > parameters.NAME_SHARE * len(mail.rows) and 2 * sent > mail.namer.domains[home]:
+    writers = {message.sender for message in mail.messages if domain(message.sender) == home}
+    if (
+        len(writers) > 1
+        and sent > parameters.NAME_SHARE * len(mail.rows)
+        and 2 * sent > mail.namer.domains[home]
+    ):
         yield from filter(_is_a_topic, [mail.namer.organisations.of_domain(home)])
 
 

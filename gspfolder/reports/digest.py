@@ -4,7 +4,7 @@ import re
 import time
 import zlib
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Sequence, Set
 from dataclasses import dataclass
 
 from gspfolder.account.job import Job
@@ -24,6 +24,7 @@ from gspfolder.text.hashes import content_hash
 
 # What is likeliest to matter comes first. None is for folders outside the sections.
 _ORDER = ("Transactions", "Conversations", None, "Notifications", "Lists", "Newsletters", "Offers")
+_RECENT = 2 * NOTICE_HOLD
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,11 +55,12 @@ class Digest:
     unread: list[UnreadFolder]
     new_folders: list[str]
     lessons: list[Lesson]
-    held_before: int = 0  # how much of the held mail the last digest told of
+    held_before: Set[int] = frozenset()  # the held messages that the last digest told of
     choices: Sequence[str] = ()  # what follows from the owner's decisions, unless a digest has told it
     standing: Sequence[int] = ()  # checksums of all such notes, also of those that were told
     never_read: Sequence[Sender] = ()  # once a week
-    opened: Sequence[Message] = ()  # notices that asked for action, and have been filed since they were read
+    opened: Sequence[tuple[Message, str]] = ()  # read notices that asked for action, and where they went
+    unopened: int = 0  # digests since the last one that was opened
     gestures_for: str = ""  # in the first digest, the name of Muted
 
     @property
@@ -86,9 +88,8 @@ def gather(db: Database, job: Job, span: Span) -> Digest:
         for key, mail in by_folder.items()
     ]
     unread.sort(key=lambda folder: (_ORDER.index(folder.section), len(folder.mail), folder.title))
-    done = (key for key, one in filed.items() if one.asked and not (one.unread or one.moved_by_owner))
-    texts = filter(None, (messages.text(db, key) for key in done))
-    opened = [mail for mail in texts if (mail.date or 0) > span.time - 2 * NOTICE_HOLD]
+    done = (one for one in filed.values() if one.asked and not (one.unread or one.moved_by_owner))
+    opened = (m for m in queries.described(db, done, names) if (m.mail.date or 0) > span.time - _RECENT)
     choices, muted = {checksum(text): text for text in view.choices()}, folders.muted(db)
     state = AccountState(db).digest
     first = job.account.digest != "off" and not (state and state.told_entry)
@@ -105,7 +106,7 @@ def gather(db: Database, job: Job, span: Span) -> Digest:
         lessons=_lessons(queries.described(db, queries.corrections(db, span), names), lessons.load(db)),
         choices=[text for key, text in choices.items() if not state or key not in state.problems],
         standing=list(choices),
-        opened=opened,
+        opened=[(one.mail, one.now_in or one.target) for one in opened],
         never_read=ignored[:3],
         gestures_for=(names[muted.id] if muted else _muted_title(job, view.mode)) * first,
     )

@@ -88,7 +88,10 @@ def _notes(heading: str, lines: Sequence[str], urgent: bool = False) -> Part:
 
 
 def _held(digest: Digest) -> Group:
-    rows = [_row(one.mail, f"{_day(one.arrived)} · {hold.need}") for one, hold in digest.held[:MAX_HELD]]
+    rows = []
+    for one, hold in digest.held[:MAX_HELD]:
+        new = "new · " if digest.held_before and one.message not in digest.held_before else ""
+        rows.append(_row(one.mail, f"{new}{_day(one.arrived)} · {hold.need}"))
     rest = Counter(hold.need for _, hold in digest.held[MAX_HELD:])
     reasons = ", ".join(f"{reason} ({size:,})" for reason, size in rest.most_common())
     return Group(rows, more=f"{_more(rest.total())} in the inbox: {reasons}" if rest else "")
@@ -132,8 +135,10 @@ def _parts(digest: Digest) -> Iterator[Part]:
     if digest.choices:
         yield Part("As you chose", [Group([Row(inert(line, 300)) for line in digest.choices])])
     if digest.opened:
-        rows = [_row(mail) for mail in digest.opened[:MAX_NOTES]]
+        rows = [_row(mail, f"now in {inert(folder)}") for mail, folder in digest.opened[:MAX_UNREAD]]
         yield Part("Opened, and now filed", [Group(rows, more="Flag such mail to keep it in the inbox.")])
+    if digest.unopened > 1:
+        yield _notes("While you were away", [f"{digest.unopened} unopened digests are under Notifications."])
     if digest.unread:
         yield Part(f"Filed and unread ({digest.unread_count:,})", list(_unread(digest.unread)))
     if digest.new_folders:
@@ -151,7 +156,7 @@ def _day(seconds: float) -> str:
 
 def headline(digest: Digest) -> str:
     """Only counts, so no stranger's words get into a header."""
-    new = len(digest.held) - digest.held_before
+    new = len(digest.held) - len(digest.held_before)
     held = f" you ({new:,} new)" if digest.held_before else " you"
     counts = (
         (len(digest.held), f"needs{held}", f"need{held}"),
@@ -168,9 +173,8 @@ def headline(digest: Digest) -> str:
 
 def _footer(digest: Digest) -> str:
     since = f"{_day(digest.since)}, {time.strftime('%H:%M', time.localtime(digest.since))}"
-    if not digest.filed:
-        return f"Nothing was filed in {inert(digest.account)} since {since}."
-    return f"{digest.filed:,} filed in {inert(digest.account)} since {since}. `gspfolder log` lists them."
+    filed = f"filed in {inert(digest.account)} since {since}."
+    return f"{digest.filed:,} {filed} `gspfolder log` lists them." if digest.filed else f"Nothing was {filed}"
 
 
 def text_lines(digest: Digest) -> Iterator[str]:

@@ -75,7 +75,7 @@ def _send_news(context: CycleContext, state: DigestState, now: float) -> DigestS
         span = Span(*state.unconfirmed[:2])  # the last one may never have arrived
         digest = gather(db, job, span)
     held = tuple(one.message for one, _ in digest.held)
-    digest = replace(digest, held_before=len(set(state.held).intersection(held)))
+    digest = replace(digest, held_before={*state.held} & {*held}, unopened=queries.unopened_digests(db))
     unconfirmed = span.time, span.entry, _message_id(now)
     sent = DigestState(now, now, journal.last_id(db) + 1, unconfirmed, held, tuple(told))
     return _send(context, digest, state, sent)

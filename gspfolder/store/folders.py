@@ -14,20 +14,15 @@ from gspfolder.store.database import Database, intact, typed, update_row
 from gspfolder.store.mailboxes import Mailbox
 from gspfolder.store.state import AccountState
 
-_TYPES = {
-    "state": State,
-    "origin": Origin,
-    "purpose": Purpose,
-    "section": Section,
-    "patterns": lambda x: tuple(json.loads(x)),
-}
+_TYPES = {"state": State, "origin": Origin, "purpose": Purpose, "section": Section}
 update = partial(update_row, "folders")
 
 
 def load(db: Database) -> dict[int, Folder]:
     """A folder that has no mailbox yet is closed while its section is."""
     query = "SELECT f.*, b.path FROM folders f LEFT JOIN mailboxes b ON b.id = f.mailbox ORDER BY f.id"
-    found = [Folder(**typed(row, _TYPES)) for row in db.execute(query)]
+    types = _TYPES | {"patterns": lambda text: tuple(json.loads(text))}
+    found = [Folder(**typed(row, types)) for row in db.execute(query)]
     by_section = {folder.section: folder for folder in found if folder.is_section}
     return {folder.id: _within(folder, by_section.get(folder.section)) for folder in found}
 

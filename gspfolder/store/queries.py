@@ -110,6 +110,14 @@ def digests(db: Database) -> dict[int, str]:
     return dict(db.execute(query, (DIGEST_SENDER,)))
 
 
+def unopened_digests(db: Database) -> int:
+    """How many have come since the last one that the owner opened."""
+    every = "FROM copies JOIN headers USING (message) WHERE present AND sender = ?1"
+    opened = rf"SELECT coalesce(max(arrived), 0) {every} AND instr(flags, '\seen')"
+    query = f"SELECT count(DISTINCT message) {every} AND arrived > ({opened})"
+    return int(db.execute(query, (DIGEST_SENDER,)).fetchone()[0])
+
+
 @dataclass(frozen=True, slots=True)
 class Line:
     """One message as a list shows it."""

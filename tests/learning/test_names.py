@@ -134,6 +134,13 @@ def test_whatever_strangers_write_is_named_safely_and_without_an_error(seed, mon
         assert all(0 < len(name) <= 40 and "/" not in name for name in namer.names(rows, section))
 
 
+def test_one_correspondents_provider_names_no_folder():
+    letters = mail("chat", 12, sender="kd@netzpost.example", sender_name="")
+    assert "Netzpost" not in names(letters, Section.CONVERSATIONS)
+    colleagues = [replace(one, sender=f"k{n % 3}@netzpost.example") for n, one in enumerate(letters)]
+    assert "Netzpost" in names(colleagues, Section.CONVERSATIONS)
+
+
 def test_the_owners_own_firm_is_not_named():
     sender = {"sender": "no-reply@home.example", "sender_name": "People Team"}
     assert name_of(with_subjects("backup", "Welcome {person}", **sender)) == "Welcome (person)"

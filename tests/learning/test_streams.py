@@ -77,7 +77,7 @@ def test_formal_wording_alone_does_not_make_a_machine():
 
 
 def test_machine_mail_of_no_clear_section_gets_only_a_guess(account):
-    [prediction] = account.predictor.predict([notice("Your receipt for a perfect weekend", "Shop the sale")])
+    [prediction] = account.predictor.predict([notice("Your receipt for a perfect weekend", "See the offer")])
     assert (prediction.sure_folder, prediction.reason) == (None, reasons.NO_SECTION) and prediction.folder
 
 

@@ -165,6 +165,11 @@ def test_a_forges_mail_stays_for_the_owners_own_handle_and_the_first_mention_of_
     assert held(settings, [*history, new[2]], new[2]) == [False]
 
 
+def test_mail_without_evidence_is_below_the_threshold(settings):
+    [letter] = verdicts(settings, [], mail("chat", 1)[0])
+    assert not letter.machine and letter.attention is None
+
+
 def test_another_language_is_held_only_for_what_is_new(settings):
     paid = notice("Płatność kartą", PAID)
     assert held(settings, [paid] * 8, paid, replace(paid, text=NOT_PAID)) == [False, True]
@@ -181,6 +186,32 @@ def test_the_model_gives_other_languages_a_section_and_a_kind(language_model):
     trained = train([Example(1, parcel)], (), 30, settings)
     verdict, sections = trained.predictions[1], {folder.id: folder.section for folder in trained.folders}
     assert (sections[verdict.folder], verdict.kind) == (Section.TRANSACTIONS, Kind.DELIVERY)
+
+
+def test_a_greeting_and_a_long_footer_do_not_drown_a_short_bill(language_model):
+    around = (
+        "Dobrý den,\n{}\nS přátelským pozdravem\nPlynárna Vysočina, Nádražní 14, 586 01 Jihlava\n"
+        "Tento e-mail odeslal automat, neodpovídejte na něj.\nJak chráníme vaše údaje, se dočtete na webu."
+    )
+    paid = notice("Faktura 8841", around.format("částku 940 Kč jsme od vás obdrželi, děkujeme."))
+    due = notice("Faktura 9157", around.format("částku 2 310 Kč pošlete na náš účet do 14. 6."))
+    assert held(Settings(model_dir=language_model), [paid] * 3, paid, due) == [False, True]
+
+
+def test_a_new_sign_in_is_held_though_it_says_that_nothing_may_need_doing(settings):
+    text = "Somebody signed in on a tablet in Graz. If this was you, you don't need to do anything."
+    alert = notice("Security alert", f"{text} If not, we will help you to secure your account.")
+    assert held(settings, [alert] * 3, alert) == [True]
+
+
+def test_the_model_knows_a_machine_at_a_role_address_in_another_language(language_model):
+    text = "Hyvä asiakas, laskusi 58,40 € on veloitettu tililtäsi. Tämä on automaattinen viesti."
+    bill = notice("Lasku 20417", text, sender="lasku@virta.example", sender_name="Koskivoima")
+    letter = replace(
+        bill, subject="Sauna?", text="Moi! Tuletko lauantaina meille saunomaan? Ota Mikko mukaan."
+    )
+    found = verdicts(Settings(model_dir=language_model), [], bill, replace(letter, sender="kk@koti.example"))
+    assert [one.machine for one in found] == [True, False]
 
 
 def test_filing_a_held_message_releases_its_routine_but_not_what_departs_from_it(settings):

@@ -2,6 +2,7 @@
 
 import email
 import email.policy
+import email.utils
 import shutil
 from contextlib import closing
 from datetime import datetime, timedelta
@@ -89,6 +90,30 @@ def test_its_subject_says_how_much_of_the_held_mail_is_new(daily):
     first, _, last = (one.subject for one in digests(daily))
     assert "1 needs you" in first and "new)" not in first
     assert "3 need you (1 new)" in last
+    assert body(digests(daily)[-1]).count("new · ") == 1
+
+
+def test_it_counts_the_digests_since_the_last_one_that_was_opened(daily):
+    for day in range(5):
+        daily.owner.seed([Letter(letters.raw("statements", 200 + day, {"Subject": PAST_DUE}))])
+        with at(day):
+            daily.cycle()
+        if day == 1:
+            daily.owner.flag(digests(daily)[-1], r"\Seen")
+    assert ["unopened digests" in body(one) for one in digests(daily)] == [False] * 4 + [True]
+    assert "2 unopened digests" in body(digests(daily)[-1])
+
+
+def test_it_says_where_an_opened_bill_went(daily):
+    sent = email.utils.formatdate()
+    daily.owner.seed([Letter(letters.raw("statements", 200, {"Subject": PAST_DUE, "Date": sent}))])
+    daily.cycle()
+    daily.owner.flag(daily.owner.messages("INBOX", PAST_DUE), r"\Seen")
+    for day in (1, 9):
+        with at(day):
+            daily.cycle()
+    (bill,) = (one for one in daily.everything() if one.subject == PAST_DUE)
+    assert f"{PAST_DUE}\r\n  now in {bill.folder}" in "".join(map(body, digests(daily)))
 
 
 def test_it_comes_in_the_morning_and_survives_steps_of_the_clock(daily):
