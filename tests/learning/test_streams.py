@@ -77,7 +77,7 @@ def test_formal_wording_alone_does_not_make_a_machine():
 
 
 def test_machine_mail_of_no_clear_section_gets_only_a_guess(account):
-    [prediction] = account.predictor.predict([notice("Your receipt for a perfect weekend", "See the offer")])
+    [prediction] = account.predictor.predict([notice("Your order of summer deals", "Shop the sale")])
     assert (prediction.sure_folder, prediction.reason) == (None, reasons.NO_SECTION) and prediction.folder
 
 
@@ -157,7 +157,7 @@ def test_alarms_that_were_moved_back_say_nothing_about_routine_mail(account):
         (replace(ADVERTS[0], subject="URGENT: action required, your coupon expires"), None),
         (notice("Your payment is past due", "Pay now to avoid a late fee.", BANK), Attention.ACTION),
         (notice("482910 est votre code", "Saisissez ce code pour vous connecter."), Attention.ACTION),
-        (notice("Your savings account", "We have added this year's interest. Thanks.", BANK), None),
+        (notice("Your savings account", "This year's interest is credited. Thanks.", BANK), None),
         (notice("Re: [a/b] Fix it", "Looks good.", list_id="b.a.forge.example", reason="subscribed"), None),
         (
             notice("Re: [a/b] Fix it", "Ping", list_id="b.a.forge.example", reason="mention"),
