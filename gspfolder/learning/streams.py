@@ -233,9 +233,9 @@ class Match:
         same = [one for one in template.entries if one.wording == self.entry.wording]
         slots = self.source.has_slots(template, template.entries)
         alike = template if slots else Template(same or [self.entry])
-        scores = (alike.scores + self.entry.scores)[wording.KINDS] / 2
+        scores = (alike.scores + self.entry.scores)[wording.KINDS] / 2 - parameters.KIND_SCORES
         is_notice = not (self.stream.section.is_broadcast or self.entry.whole)
-        return list(Kind)[scores.argmax()] if is_notice and scores.max() > parameters.KIND_SCORE else None
+        return list(Kind)[scores.argmax()] if is_notice and scores.max() > 0 else None
 
     @property
     def is_muted(self) -> bool:
@@ -425,7 +425,7 @@ class StreamTable:
             known = read[entry.source]
             second, best = np.sort(entry.scores[wording.SECTIONS])[-2:]
             in_doubt = not entry.legible or best - second < parameters.SURE_LEAD
-            in_doubt |= abs(entry.scores[wording.KINDS].max() - parameters.KIND_SCORE) < parameters.SURE_KIND
+            in_doubt |= abs(max(entry.scores[wording.KINDS] - parameters.KIND_SCORES)) < parameters.SURE_KIND
             in_doubt &= not entry.whole
             unread = entry.wording not in known and len(known) < parameters.ENCODED_WORDINGS
             if entry.content_hash in before:

@@ -77,7 +77,7 @@ def test_formal_wording_alone_does_not_make_a_machine():
 
 
 def test_machine_mail_of_no_clear_section_gets_only_a_guess(account):
-    [prediction] = account.predictor.predict([notice("Your order of summer deals", "Shop the sale")])
+    [prediction] = account.predictor.predict([notice("Qxv zzk", "Wvq kzx", bulk=True)])
     assert (prediction.sure_folder, prediction.reason) == (None, reasons.NO_SECTION) and prediction.folder
 
 
