@@ -39,7 +39,7 @@ KINDS = {
     "interviews": (
         "Recruiting <talent@jobs.example>",
         "Interview on {day}",
-        "The candidate visits the office. Please read the resume and bring your questions to the panel.",
+        "The candidate visited the office. The resume and the notes of the panel were saved.",
     ),
     "statements": (
         "River Bank <statements@bank.example>",
@@ -131,7 +131,9 @@ def raw(kind, number, headers=None, text=None):
             thing=things[number % len(things)],
         )
         fields |= _HEADERS.get(kind, {})
-        body += f" Reference {dice.choice(_CHATTER.split())} {dice.randrange(10**6)}."
+        body += (
+            f" Branch {dice.choice(_CHATTER.split())} {dice.randrange(10**5)}."  # six digits read as a code
+        )
     fields |= {"From": sender, "Subject": subject} | (headers or {})
     return _composed(tuple(fields.items()), text or body)
 

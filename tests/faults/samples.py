@@ -40,7 +40,7 @@ def posting(topic, number, flags=(), ending="", message_id=True):
         "List-Id": f"<{topic}.lists.example>",
         "List-Post": f"<mailto:{topic}@lists.example>",
     }
-    return _message(headers, f"A {topic} question on {', '.join(chosen)}.{ending}", number, flags)
+    return _message(headers, f"Some {topic} thoughts on {', '.join(chosen)}.{ending}", number, flags)
 
 
 def advert(number, flags=()):

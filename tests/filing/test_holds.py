@@ -193,7 +193,7 @@ def test_each_hold_has_its_reason_in_explain_plan_and_status(home):
     mail = {
         "from someone you have written to": letter("wedding", 100, 8),
         "an invitation": Letter(calendar, (), bounce.arrived),
-        "ask you to act": letter("statements", 100, 8, Subject="Your payment is past due"),
+        "ask you to act": letter("statements", 100, 8, Subject="Your payment failed and is past due"),
         "routine mail": unreadable("orders", 100, 8),
     }
     assert set(deliver(home, bounce, *mail.values())) == {"INBOX"}

@@ -4,6 +4,7 @@ import email
 import email.policy
 import email.utils
 import shutil
+import time
 from contextlib import closing
 from datetime import datetime, timedelta
 
@@ -100,6 +101,7 @@ def test_it_counts_the_digests_since_the_last_one_that_was_opened(daily):
             daily.cycle()
         if day == 1:
             daily.owner.flag(digests(daily)[-1], r"\Seen")
+            time.sleep(1)  # the server dates mail by its own clock, to the second
     assert ["unopened digests" in body(one) for one in digests(daily)] == [False] * 4 + [True]
     assert "2 unopened digests" in body(digests(daily)[-1])
 

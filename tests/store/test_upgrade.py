@@ -81,8 +81,8 @@ def test_nothing_moves_and_the_folders_go_on_taking_their_mail(upgraded, monkeyp
     assert (stats.trained, stats.corrections, stats.folder_changes) == (True, 0, 0)
     assert upgraded.owner.snapshot() == before
     monkeypatch.setattr(time, "time", lambda: RELEASED["written"] + 86400 + 120)
-    assert upgraded.cycle().filed == 2 and "INBOX" not in upgraded.where("orders")
     upgraded.configure()
+    assert upgraded.cycle().filed == 2 and "INBOX" not in upgraded.where("orders")
     for kind in ("orders", "interviews", "garden"):
         assert upgraded.receive(kind, 2, first=200) == {HOMES[kind]: 2}
     assert upgraded.receive("statements", 2, first=200) == {"INBOX": 2}
