@@ -131,9 +131,8 @@ def raw(kind, number, headers=None, text=None):
             thing=things[number % len(things)],
         )
         fields |= _HEADERS.get(kind, {})
-        body += (
-            f" Branch {dice.choice(_CHATTER.split())} {dice.randrange(10**5)}."  # six digits read as a code
-        )
+        # Six digits would read as a sign-in code.
+        body += f" Branch {dice.choice(_CHATTER.split())} {dice.randrange(10**5)}."
     fields |= {"From": sender, "Subject": subject} | (headers or {})
     return _composed(tuple(fields.items()), text or body)
 
